@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(riffle VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RIFFLE_WERROR "Treat compiler warnings as errors" OFF)
+option(RIFFLE_TESTS "Build the tests" ON)
+set(RIFFLE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+include(cmake/Toolchain.cmake)
+
+find_package(Threads REQUIRED)
+find_package(MPI REQUIRED COMPONENTS C CXX)
+find_package(Boost 1.84 CONFIG REQUIRED COMPONENTS json mpi program_options serialization)
+find_package(Arrow CONFIG REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
+find_package(Snappy CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(libdeflate CONFIG REQUIRED)
+find_library(THRIFT_LIBRARY thrift REQUIRED)
+
+add_subdirectory(src)
+add_subdirectory(apps)
+if(RIFFLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,99 @@
+#include "job.h"
+
+#include "base/byte_size.h"
+#include "base/error.h"
+#include "base/file.h"
+
+namespace riffle::cli {
+namespace {
+
+constexpr int kMostThreads = 4096;
+
+const std::vector<Option> kOutputOptions = {
+    {"output,o", "OUT",
+     "one file (.parquet, .arrow, .csv, .tsv), or else a folder of parts; by default standard "
+     "output"},
+    {"mode", "MODE", "if OUT exists: error (the default) or overwrite"},
+    {"format", "F", "parquet, arrow, csv, tsv or table, where OUT does not say"},
+    {"compression", "C",
+     "none, snappy, gzip, zstd, lz4 or brotli; by default Parquet uses snappy where it pays"},
+    {"explain", "", "print the plan and stop"}};
+
+const std::vector<Option> kJobOptions = {
+    {"input-format", "F",
+     "parquet or arrow; by default found from the extension or the first bytes"},
+    {"memory", "SIZE",
+     "budget for all ranks on one node, like 512MB; by default from Slurm, the cgroup or the "
+     "machine"},
+    {"threads", "N", "threads per rank; by default its share of the cores"},
+    {"scratch", "DIR", "where spills go; by default a temporary folder that is not in RAM"},
+    {"profile", "FILE", "write what each rank did in each stage, as JSON"},
+    {"help,h", "", "show this text"}};
+
+std::vector<Option> OutputOptionsOf(const Verb& verb) {
+  return verb.describe == nullptr ? kOutputOptions : std::vector<Option>();
+}
+
+std::string HelpOf(const Verb& verb) {
+  std::string help =
+      fmt::format("{}.\n\nUsage: riffle {} {}\n\nExamples:\n", verb.summary, verb.name, verb.usage);
+  for (const std::string& example : verb.examples) help += "  " + example + '\n';
+  return help + DescribeOptions("Options", verb.options) +
+         DescribeOptions("Output", OutputOptionsOf(verb)) + DescribeOptions("Job", kJobOptions);
+}
+
+WriteOptions WriteOptionsOf(const Arguments& arguments) {
+  return {.path = arguments.Text("output"),
+          .format = arguments.Text("format"),
+          .compression = arguments.Text("compression"),
+          .mode = arguments.Choice<SaveMode>(
+              "mode", {{"error", SaveMode::kError}, {"overwrite", SaveMode::kOverwrite}})};
+}
+
+void RunJob(Session& session, const Verb& verb, const Arguments& arguments) {
+  const WriteOptions output = WriteOptionsOf(arguments);
+  session.Configure(
+      {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
+       .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
+       .scratch = arguments.Text("scratch")});
+  const DataFrame table = verb.build(session, arguments);
+  if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(table));
+  if (arguments.Has("explain")) return PrintOnRoot(session, table.Explain(output));
+  table.Write(output);
+}
+
+}  // namespace
+
+DataFrame ReadInputs(Session& session, const Arguments& arguments) {
+  return session.Read(arguments.inputs(), arguments.Text("input-format"));
+}
+
+void PrintOnRoot(const Session& session, const std::string& text) {
+  if (session.rank() == 0) File::StandardOutput().Append(text);
+}
+
+void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>& words) {
+  std::vector<Option> options = verb.options;
+  std::ranges::copy(OutputOptionsOf(verb), std::back_inserter(options));
+  std::ranges::copy(kJobOptions, std::back_inserter(options));
+  const Arguments arguments(words, options);
+  if (arguments.Has("help")) return PrintOnRoot(session, HelpOf(verb));
+  if (!arguments.Has("profile")) return RunJob(session, verb, arguments);
+
+  const std::string profile = arguments.Text("profile");
+  session.WriteProfile(profile);  // Finds out now whether it can be written.
+  try {
+    RunJob(session, verb, arguments);
+  } catch (const Error&) {
+    const std::exception_ptr cause = std::current_exception();
+    try {
+      session.WriteProfile(profile);
+    } catch (const Error&) {
+      std::rethrow_exception(cause);  // A full disk fails both, and the job's message says more.
+    }
+    throw;
+  }
+  session.WriteProfile(profile);
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "riffle/session.h"
+
+namespace riffle::cli {
+
+/// An option that takes a value, unless `value_name` is empty.
+struct Option {
+  std::string names;  ///< "output,o"
+  std::string value_name;
+  std::string help;
+};
+
+/// A verb's command line once it has been parsed. Wrong values are UsageErrors.
+class Arguments {
+ public:
+  Arguments(const std::vector<std::string>& words, const std::vector<Option>& options);
+
+  bool Has(const std::string& name) const;
+  std::string Text(const std::string& name, const std::string& fallback = "") const;
+  std::string Required(const std::string& name) const;
+  std::optional<double> Number(const std::string& name) const;
+
+  /// Takes 1e6 as well as 1000000.
+  std::optional<int64_t> Integer(const std::string& name, int64_t least,
+                                 int64_t most = INT64_MAX) const;
+
+  /// The meaning of the option's word, in any letter case; the first choice is the default.
+  template <class T>
+  T Choice(const std::string& name, const std::vector<std::pair<std::string, T>>& choices) const {
+    std::vector<std::string> words;
+    words.reserve(choices.size());
+    for (const auto& choice : choices) words.push_back(choice.first);
+    return choices[IndexAmong(name, words)].second;
+  }
+
+  /// The words that are not options; at least one.
+  const std::vector<std::string>& inputs() const;
+
+ private:
+  size_t IndexAmong(const std::string& name, const std::vector<std::string>& words) const;
+
+  std::vector<std::pair<std::string, std::string>> values_;
+  std::vector<std::string> inputs_;
+};
+
+std::string DescribeOptions(const std::string& title, const std::vector<Option>& options);
+
+struct Verb {
+  std::string name;
+  std::string summary;
+  std::string usage;
+  std::vector<std::string> examples;
+  std::vector<Option> options;
+
+  /// Builds the verb's table, which is then written or explained.
+  DataFrame (*build)(Session& session, const Arguments& arguments);
+
+  /// If set, the root prints this of the table instead.
+  std::string (*describe)(const DataFrame& table) = nullptr;
+};
+
+/// The table that the verb's IN arguments name.
+DataFrame ReadInputs(Session& session, const Arguments& arguments);
+
+Verb ConvertVerb();
+Verb GenVerb();
+Verb HeadVerb();
+Verb SchemaVerb();
+Verb SortVerb();
+
+}  // namespace riffle::cli

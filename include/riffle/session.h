@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "riffle/data_frame.h"
+#include "riffle/options.h"
+
+namespace riffle {
+
+/// One rank's part in a job. Under a launcher it initialises and finalises MPI, so a process has
+/// one. All methods but the accessors are collective, and throw the same Error on every rank.
+class Session {
+ public:
+  Session();
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session();
+
+  int rank() const;
+  int ranks() const;
+
+  /// Replaces the default options, and refuses ones that cannot work.
+  void Configure(const SessionOptions& options);
+
+  /// A table from files, folders and globs. Reads only their footers.
+  DataFrame Read(const std::vector<std::string>& inputs, const std::string& format = "");
+
+  /// One of the synthetic tables: records, gray, events or users.
+  DataFrame Generate(const std::string& table, int64_t rows, uint64_t seed = 0);
+
+  /// Saves what each rank did in each stage so far, as JSON.
+  void WriteProfile(const std::string& path);
+
+ private:
+  std::unique_ptr<SessionState> state_;
+};
+
+}  // namespace riffle

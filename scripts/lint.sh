@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# `lint.sh lint` checks every source; `lint.sh format` rewrites them. Run through ./dev.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+sources() {
+  git ls-files --cached --others --exclude-standard -- "$@" | while read -r file; do
+    [[ ! -e $file ]] || echo "$file"
+  done
+}
+
+# Runs clang-tidy on one file unless the same text, headers and checks have passed before.
+tidy() {
+  local file=$1 headers key
+  headers=$(ninja -C build/release -t deps | awk -v file="/$file" -v root="$PWD/" '
+    /^[^ ]/ { wanted = 0; first = 1; next }
+    first { wanted = substr($1, length($1) - length(file) + 1) == file; first = 0 }
+    wanted { sub(root, ""); sub(/^ *(\.\.\/)*/, ""); if (/^(src|include|apps|tests)\//) print }')
+  # shellcheck disable=SC2086 # one word per header
+  key=$({ clang-tidy --version | grep version; cat .clang-tidy environment.yml "$file" $headers; } | sha256sum)
+  [[ -e $TIDY_CACHE/${key:0:64} ]] && return
+  echo "clang-tidy $file"
+  clang-tidy --quiet -p build/release --extra-arg="-isystem$CMAKE_PREFIX_PATH/include" \
+    --extra-arg="--gcc-install-dir=$(dirname "$("$CXX" -print-libgcc-file-name)")" \
+    --extra-arg="--sysroot=$("$CXX" -print-sysroot)" "$file" 2> >(grep -v 'warnings generated' >&2) &&
+    touch "$TIDY_CACHE/${key:0:64}"
+}
+
+if [[ $1 == format ]]; then
+  sources '*.cc' '*.h' | xargs clang-format -i
+  "$PEERS/bin/ruff" format --quiet
+  exit
+fi
+
+sources '*.cc' '*.h' | xargs clang-format --dry-run --Werror
+sources '*.sh' dev .ci/run | xargs shellcheck --external-sources
+"$PEERS/bin/ruff" format --quiet --check
+"$PEERS/bin/ruff" check --quiet
+"$PEERS/bin/mypy"
+
+export TIDY_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/riffle/clang-tidy
+mkdir -p "$TIDY_CACHE"
+export -f tidy
+# shellcheck disable=SC2016 # the inner shell expands it
+sources '*.cc' | xargs -P "$(nproc)" -n 1 bash -c 'tidy "$1"' _

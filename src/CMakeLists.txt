@@ -1,0 +1,22 @@
+# riffle_layer(NAME LIBRARY...) builds the folder NAME on top of the layer declared before it.
+macro(riffle_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_library(riffle_${name} STATIC ${sources})
+  target_link_libraries(riffle_${name} PUBLIC ${layer_below} PRIVATE ${ARGN})
+  set(layer_below riffle_${name})
+endmacro()
+
+set(layer_below Arrow::arrow_shared fmt::fmt Threads::Threads)
+riffle_layer(base)
+riffle_layer(columns)
+riffle_layer(comm Boost::mpi Boost::serialization MPI::MPI_CXX)
+riffle_layer(kernels hwy::hwy_contrib)
+riffle_layer(store)
+riffle_layer(io Parquet::parquet_shared Snappy::snappy libdeflate::libdeflate_shared ${THRIFT_LIBRARY})
+riffle_layer(shuffle)
+riffle_layer(plan)
+riffle_layer(exec Boost::json)
+riffle_layer(api)
+
+target_include_directories(riffle_base PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(riffle_io PRIVATE RIFFLE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,53 @@
+#include "riffle/session.h"
+
+#include "api/session_state.h"
+#include "base/error.h"
+#include "comm/launcher.h"
+#include "plan/plan.h"
+
+namespace riffle {
+
+void SessionState::Configure(const SessionOptions& options) {
+  comm.RunTogether([&] {
+    launcher::CheckSlurmStep(comm.size());
+    context.emplace(
+        comm, Resources::Divide(comm, options.threads, options.memory_bytes, options.scratch));
+  });
+}
+
+void SessionState::Run(const std::function<void(RankContext&)>& step) {
+  if (!context) Configure({});
+  try {
+    comm.RunTogether([&] { step(*context); });
+  } catch (const Error& error) {
+    profile.RecordFailure(error.what());
+    throw;
+  }
+}
+
+Session::Session() : state_(std::make_unique<SessionState>()) {}
+Session::~Session() = default;
+
+int Session::rank() const { return state_->comm.rank(); }
+int Session::ranks() const { return state_->comm.size(); }
+
+void Session::Configure(const SessionOptions& options) { state_->Configure(options); }
+
+DataFrame Session::Read(const std::vector<std::string>& inputs, const std::string& format) {
+  PlanPtr plan;
+  state_->Run([&](RankContext& context) {
+    if (inputs.empty()) Fail<UsageError>("no input is named");
+    plan = PlanScan(Dataset::Discover(context, inputs, format), inputs);
+  });
+  return {*state_, plan};
+}
+
+DataFrame Session::Generate(const std::string& table, int64_t rows, uint64_t seed) {
+  return {*state_, PlanGenerate({table, rows, seed})};
+}
+
+void Session::WriteProfile(const std::string& path) {
+  state_->comm.RunTogether([&] { state_->profile.Write(state_->comm, path); });
+}
+
+}  // namespace riffle

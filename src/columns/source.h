@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "columns/batch.h"
+
+namespace riffle {
+
+/// How much some rows are, exactly or as an estimate.
+struct Extent {
+  int64_t rows = 0;
+  int64_t bytes = 0;  ///< In memory.
+
+  Extent& operator+=(const Extent& other) {
+    rows += other.rows;
+    bytes += other.bytes;
+    return *this;
+  }
+};
+
+/// One rank's share of a table, as splits that threads read independently. The table's order is
+/// by rank, then split, then row. A split gives the same rows each time it is read.
+class Source {
+ public:
+  Source(SchemaPtr schema, std::vector<Extent> splits)
+      : schema_(std::move(schema)), splits_(std::move(splits)) {}
+  virtual ~Source() = default;
+
+  const SchemaPtr& schema() const { return schema_; }
+  const std::vector<Extent>& splits() const { return splits_; }
+
+  Extent extent() const {
+    Extent total;
+    for (const Extent& split : splits_) total += split;
+    return total;
+  }
+
+  /// Streams the given columns of a split. Thread-safe, and never collective.
+  virtual void Read(int split, std::span<const int> columns, const BatchSink& sink) const = 0;
+
+  /// Says that a split will not be read again, so that what it holds can go.
+  virtual void Release(int /*split*/) {}
+
+ private:
+  SchemaPtr schema_;
+  std::vector<Extent> splits_;
+};
+
+}  // namespace riffle

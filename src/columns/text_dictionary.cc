@@ -1,0 +1,58 @@
+#include "columns/text_dictionary.h"
+
+#include "base/hash.h"
+
+namespace riffle {
+
+uint32_t TextDictionary::Add(std::string_view text) {
+  if (entries_.size() * 2 >= slots_.size()) Grow();
+  const auto hash = static_cast<uint32_t>(HashText(text));
+  for (size_t i = hash;; ++i) {
+    Slot& slot = slots_[i & (slots_.size() - 1)];
+    if (slot.code_plus_one == 0) {
+      entries_.push_back(Keep(text));
+      slot = {hash, static_cast<uint32_t>(entries_.size())};
+      return slot.code_plus_one - 1;
+    }
+    if (slot.hash == hash && entries_[slot.code_plus_one - 1] == text) {
+      return slot.code_plus_one - 1;
+    }
+  }
+}
+
+PoolVector<uint32_t> TextDictionary::AddAll(const Column& texts) {
+  PoolVector<uint32_t> codes(texts.size);
+  for (int64_t i = 0; i < texts.size; ++i) codes[i] = Add(texts.texts()[i]);
+  return codes;
+}
+
+std::shared_ptr<const Column> TextDictionary::ToColumn() const {
+  Column column = Column::Text(size(), std::make_shared<std::vector<Buffer>>(chunks_));
+  std::ranges::copy(entries_, column.texts());
+  return std::make_shared<Column>(std::move(column));
+}
+
+std::string_view TextDictionary::Keep(std::string_view text) {
+  if (chunks_.empty() || chunk_used_ + text.size() > chunks_.back().size()) {
+    chunks_.push_back(Buffer::Allocate(std::max<size_t>(text.size(), text_bytes_ / 2 + 1024)));
+    chunk_used_ = 0;
+  }
+  char* copy = chunks_.back().data() + chunk_used_;
+  std::ranges::copy(text, copy);
+  chunk_used_ += text.size();
+  text_bytes_ += text.size();
+  return {copy, text.size()};
+}
+
+void TextDictionary::Grow() {
+  PoolVector<Slot> larger(std::max<size_t>(64, slots_.size() * 4), Slot{});
+  for (const Slot& slot : slots_) {
+    if (slot.code_plus_one == 0) continue;
+    size_t i = slot.hash;
+    while (larger[i & (larger.size() - 1)].code_plus_one != 0) ++i;
+    larger[i & (larger.size() - 1)] = slot;
+  }
+  slots_ = std::move(larger);
+}
+
+}  // namespace riffle

@@ -1,0 +1,48 @@
+#include "comm/launcher.h"
+
+#include <cstdlib>
+
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/machine.h"
+
+namespace riffle::launcher {
+
+using machine::IntegerVariable;
+
+bool IsPresent() {
+  return IntegerVariable("OMPI_COMM_WORLD_SIZE") || IntegerVariable("PMIX_RANK") ||
+         IntegerVariable("PMI_RANK");
+}
+
+void CheckSlurmStep(int ranks) {
+  // A batch script has no step; mpirun inside a step starts as many ranks as it likes.
+  if (ranks > 1 || IntegerVariable("OMPI_COMM_WORLD_SIZE")) return;
+  const int64_t tasks = IntegerVariable("SLURM_STEP_NUM_TASKS").value_or(1);
+  if (tasks > 1) {
+    Fail<UsageError>(
+        "this is one of {} Slurm tasks that MPI has not connected, so each would run the whole "
+        "job; start riffle with srun --mpi=pmix",
+        tasks);
+  }
+}
+
+void PreferSharedMemory() {
+  const auto ranks = IntegerVariable("OMPI_COMM_WORLD_SIZE");
+  if (!ranks || ranks != IntegerVariable("OMPI_COMM_WORLD_LOCAL_SIZE")) return;
+  setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
+  setenv("OMPI_MCA_btl", "self,sm", /*replace=*/0);
+}
+
+bool OutputIsTerminal() {
+  if (isatty(STDOUT_FILENO) == 0) return false;
+  if (!IsPresent()) return true;
+  std::error_code error;
+  const std::string output = fs::read_symlink(fmt::format("/proc/{}/fd/1", getppid()), error);
+  const bool inherited = output == fs::read_symlink("/proc/self/fd/1", error);
+  return !inherited && (output.starts_with("/dev/pts/") || output.starts_with("/dev/tty"));
+}
+
+}  // namespace riffle::launcher

@@ -1,0 +1,18 @@
+#pragma once
+
+/// What the environment says about how this process was started.
+namespace riffle::launcher {
+
+/// True under mpirun or `srun --mpi=pmix`. A process without a launcher never initialises MPI.
+bool IsPresent();
+
+/// Refuses a task of a Slurm step whose tasks MPI did not join: each would run the whole job.
+void CheckSlurmStep(int ranks);
+
+/// On one host, keeps Open MPI from probing network transports, which takes a second.
+void PreferSharedMemory();
+
+/// Whether a person sees standard output. mpirun gives its ranks a terminal whatever its own is.
+bool OutputIsTerminal();
+
+}  // namespace riffle::launcher

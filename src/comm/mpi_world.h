@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include <boost/mpi/communicator.hpp>
+#include <boost/mpi/environment.hpp>
+
+namespace riffle {
+
+enum MessageTag { kNoticeTag, kBlockTag, kBlockSizeTag, kBlockPieceTag };
+
+/// MPI's own state, which nothing outside comm/ sees.
+struct MpiWorld {
+  boost::mpi::environment environment{boost::mpi::threading::funneled,
+                                      /*abort_on_exception=*/false};
+  boost::mpi::communicator all;
+  boost::mpi::communicator node;
+  std::vector<MPI_Request> sent_notices;
+};
+
+inline bool IsComplete(MPI_Request& request) {
+  int complete = 0;
+  BOOST_MPI_CHECK_RESULT(MPI_Test, (&request, &complete, MPI_STATUS_IGNORE));
+  return complete != 0;
+}
+
+}  // namespace riffle

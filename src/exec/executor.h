@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "exec/profile.h"
+#include "plan/plan.h"
+
+namespace riffle {
+
+/// Runs a plan stage by stage and commits its output. Collective.
+void Execute(RankContext& context, Profile& profile, const Plan& plan, const WriteOptions& options);
+
+/// Describes the stages that Execute would run. Collective.
+std::string Explain(RankContext& context, const Plan& plan, const WriteOptions& options);
+
+}  // namespace riffle

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "columns/source.h"
+#include "exec/destination.h"
+#include "io/staged_output.h"
+
+// The sinks of a job. All are collective, keep the table's order and release its splits.
+
+namespace riffle {
+
+/// A part file for each lane.
+void WriteFolder(RankContext& context, Source& source, const Destination& destination,
+                 const StagedOutput& staged);
+
+/// The first lane writes the file itself. The others write beside it, and are copied to their
+/// places in parallel once a prefix sum has found those.
+void WriteOneFile(RankContext& context, Source& source, const Destination& destination,
+                  const StagedOutput& staged);
+
+/// The first lane streams. The others wait in scratch files, and pass through the root in order.
+void WriteStandardOutput(RankContext& context, Source& source, const Destination& destination);
+
+}  // namespace riffle

@@ -1,0 +1,170 @@
+#include "io/dataset.h"
+
+#include <map>
+#include <mutex>
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "io/formats.h"
+#include "io/hive_path.h"
+#include "io/listing.h"
+
+namespace riffle {
+namespace {
+
+std::vector<ListedFile> ListOnRoot(Communicator& comm, const std::vector<std::string>& inputs) {
+  ByteWriter out;
+  for (const ListedFile& file : comm.is_root() ? ListFiles(inputs) : std::vector<ListedFile>()) {
+    out.PutString(file.path);
+    out.Put(file.root_length);
+  }
+  const std::string bytes = comm.Broadcast(out.view());
+  std::vector<ListedFile> files;
+  for (ByteReader in(bytes); !in.done();) {
+    files.push_back({std::string(in.GetString()), in.Get<size_t>()});
+  }
+  return files;
+}
+
+/// Merges schemas by column name, widening types where no value can change.
+class SchemaMerger {
+ public:
+  void Add(const arrow::Schema& schema, const std::string& path) {
+    std::map<std::string, int> seen;
+    for (const auto& field : schema.fields()) {
+      const auto [place, is_new] =
+          places_.try_emplace({field->name(), seen[field->name()]++}, fields_.size());
+      if (is_new) {
+        fields_.push_back(field);
+        first_paths_.push_back(path);
+      } else {
+        Merge(place->second, field, path);
+      }
+    }
+  }
+
+  arrow::FieldVector& fields() { return fields_; }
+
+ private:
+  void Merge(size_t place, const std::shared_ptr<arrow::Field>& field, const std::string& path) {
+    auto options = arrow::Field::MergeOptions::Permissive();
+    options.promote_decimal_to_float = options.promote_integer_to_float = false;
+    const auto merged = fields_[place]->MergeWith(field, options);
+    if (!merged.ok()) {
+      Fail("column \"{}\" is {} in {} but {} in {}", field->name(),
+           SqlName(*fields_[place]->type()), first_paths_[place], SqlName(*field->type()), path);
+    }
+    fields_[place] = *merged;
+  }
+
+  arrow::FieldVector fields_;
+  std::vector<std::string> first_paths_;
+  std::map<std::pair<std::string, int>, size_t> places_;  // By name and occurrence of that name.
+};
+
+/// Reads this rank's share of the footers. Returns their extents, and each distinct schema with
+/// the first file that has it.
+std::string SummarizeFiles(RankContext& context, const Dataset& dataset) {
+  const Communicator& comm = context.comm;
+  const int64_t first = ShareBegin(dataset.paths.size(), comm.size(), comm.rank());
+  std::vector<Extent> extents(ShareBegin(dataset.paths.size(), comm.size(), comm.rank() + 1) -
+                              first);
+  std::mutex mutex;
+  std::map<std::string, int64_t> schemas;
+  context.ForEachTask(extents.size(), [&](int64_t task) {
+    const int64_t index = first + task;
+    ReadingFile(dataset.paths[index], [&] {
+      const auto file = OpenTableFile(dataset.paths[index], dataset.format);
+      for (const Extent& section : file->sections()) extents[task] += section;
+      const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
+      const std::lock_guard lock(mutex);
+      int64_t& earliest = schemas.try_emplace(schema->ToString(), index).first->second;
+      earliest = std::min(earliest, index);
+    });
+  });
+  ByteWriter out;
+  out.PutArray(extents);
+  for (const auto& [schema, index] : schemas) {
+    out.Put(index);
+    out.PutString(schema);
+  }
+  return std::string(out.view());
+}
+
+void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& fields,
+                      Batch& values) {
+  std::vector<std::string> keys;
+  std::map<std::string, std::vector<std::optional<std::string>>> by_key;
+  for (size_t index = 0; index < files.size(); ++index) {
+    const fs::path below = files[index].path.substr(files[index].root_length);
+    for (const fs::path& name : below.parent_path()) {
+      const std::optional<FolderValue> folder = ParseFolderName(name.native());
+      if (!folder) continue;
+      const auto [entry, is_new] = by_key.try_emplace(folder->key, files.size());
+      if (is_new) keys.push_back(folder->key);
+      entry->second[index] = folder->value;
+    }
+  }
+  values.rows = std::ssize(files);
+  for (const std::string& key : keys) {
+    // Some writers keep the key in the files as well, where it has its true type.
+    if (std::ranges::count(fields, key, &arrow::Field::name) > 0) continue;
+    const auto [type, column] = InferFolderValues(by_key[key]);
+    fields.push_back(arrow::field(key, type));
+    values.columns.push_back(column);
+  }
+}
+
+}  // namespace
+
+std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
+                                                 const std::vector<std::string>& inputs,
+                                                 const std::string& format) {
+  if (!format.empty()) FormatNamed(format);
+  auto dataset = std::make_shared<Dataset>();
+  dataset->format = format;
+  const std::vector<ListedFile> files = ListOnRoot(context.comm, inputs);
+  for (const ListedFile& file : files) dataset->paths.push_back(file.path);
+
+  const std::vector<std::string> summaries =
+      context.comm.AllGather(SummarizeFiles(context, *dataset));
+  std::map<int64_t, std::string_view> schemas;
+  for (const std::string& summary : summaries) {
+    ByteReader in(summary);
+    std::ranges::copy(in.GetArray<Extent>(), std::back_inserter(dataset->extents));
+    while (!in.done()) {
+      const auto index = in.Get<int64_t>();
+      schemas[index] = in.GetString();
+    }
+  }
+  SchemaMerger merger;
+  for (const auto& [index, bytes] : schemas) {
+    arrow::io::BufferReader in(arrow::Buffer::FromString(std::string(bytes)));
+    arrow::ipc::DictionaryMemo no_dictionaries;
+    merger.Add(*Check(arrow::ipc::ReadSchema(&in, &no_dictionaries)), dataset->paths[index]);
+  }
+  AddFolderColumns(files, merger.fields(), dataset->folder_values);
+  if (merger.fields().empty()) Fail("{} has no columns", dataset->paths[0]);
+  dataset->schema = arrow::schema(merger.fields());
+  return dataset;
+}
+
+void ReadingFile(const std::string& path, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Stopped&) {
+    throw;
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();
+    if (message.starts_with("could not ")) throw;  // It names its own file.
+    Fail("could not read {}: {}", path, message);
+  }
+}
+
+}  // namespace riffle

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "columns/source.h"
+#include "comm/rank_context.h"
+
+namespace riffle {
+
+/// The files of a table, as every rank knows them.
+struct Dataset {
+  /// Collective. The root lists the files, and the ranks share the reading of their footers.
+  /// Columns are merged by name. `format` may be empty.
+  static std::shared_ptr<const Dataset> Discover(RankContext& context,
+                                                 const std::vector<std::string>& inputs,
+                                                 const std::string& format);
+
+  std::string format;
+  std::vector<std::string> paths;
+  std::vector<Extent> extents;  ///< Of each file.
+
+  /// The files' columns, then those that key=value folders give.
+  SchemaPtr schema;
+
+  /// The folders' columns, with a row for each file.
+  Batch folder_values;
+};
+
+/// Runs `action`, and names the file in any error that it throws.
+void ReadingFile(const std::string& path, const std::function<void()>& action);
+
+}  // namespace riffle

@@ -1,0 +1,76 @@
+#include "io/formats.h"
+
+#include <algorithm>
+#include <set>
+
+#include <arrow/util/string.h>
+
+#include "base/error.h"
+#include "io/arrow_ipc/ipc_format.h"
+#include "io/parquet/parquet_format.h"
+#include "io/text/text_formats.h"
+
+namespace riffle {
+namespace {
+
+const std::vector<Format> kFormats = {
+    {"parquet", {".parquet", ".parq", ".pq"}, {"PAR1"}, OpenParquet, ParquetWriter},
+    {"arrow", {".arrow", ".feather", ".ipc"}, {"ARROW1", "\xFF\xFF\xFF\xFF"}, OpenIpc, IpcWriter},
+    {"csv", {".csv"}, {}, nullptr, CsvWriter},
+    {"tsv", {".tsv"}, {}, nullptr, TsvWriter},
+    {"table", {}, {}, nullptr, TableWriter},
+};
+
+std::string ExtensionOf(const fs::path& path) {
+  return arrow::internal::AsciiToLower(path.extension().native());
+}
+
+const Format* FormatByMagic(const fs::path& path) {
+  const File file = File::OpenToRead(path);
+  const Buffer start = file.ReadAt(0, std::min<int64_t>(file.Size(), 8));
+  for (const Format& format : kFormats) {
+    for (const std::string_view magic : format.magics) {
+      if (start.view().starts_with(magic)) return &format;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const Format& FormatNamed(const std::string& name) {
+  std::vector<std::string> names;
+  for (const Format& format : kFormats) {
+    if (arrow::internal::AsciiEqualsCaseInsensitive(format.name, name)) return format;
+    names.push_back(format.name);
+  }
+  Fail<UsageError>("unknown format \"{}\"{}", name, Suggest(name, names));
+}
+
+const Format* FormatByExtension(const fs::path& path) {
+  for (const Format& format : kFormats) {
+    if (std::ranges::count(format.extensions, ExtensionOf(path)) > 0) return &format;
+  }
+  return nullptr;
+}
+
+bool HasForeignExtension(const fs::path& path) {
+  static const std::set<std::string> kForeign = {
+      ".7z",   ".arrows", ".avro", ".bgz",    ".bz2",  ".db",     ".doc",  ".docx",
+      ".dta",  ".duckdb", ".fits", ".gz",     ".h5",   ".h5ad",   ".hdf5", ".html",
+      ".json", ".jsonl",  ".lz",   ".lz4",    ".lzo",  ".mat",    ".nc",   ".ndjson",
+      ".npy",  ".npz",    ".ods",  ".orc",    ".pdf",  ".pickle", ".pkl",  ".rds",
+      ".sav",  ".snappy", ".sql",  ".sqlite", ".sz",   ".tar",    ".tgz",  ".txt",
+      ".xls",  ".xlsx",   ".xml",  ".xz",     ".yaml", ".zip",    ".zst"};
+  return kForeign.contains(ExtensionOf(path));
+}
+
+std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format) {
+  const Format* found = format.empty() ? FormatByExtension(path) : &FormatNamed(format);
+  if (found == nullptr) found = FormatByMagic(path);
+  if (found == nullptr || found->open == nullptr) Fail("it is neither Parquet nor Arrow IPC");
+  if (File::OpenToRead(path).Size() == 0) Fail("the file is empty");
+  return found->open(path);
+}
+
+}  // namespace riffle

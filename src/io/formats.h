@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/output_format.h"
+#include "io/table_file.h"
+
+namespace riffle {
+
+struct Format {
+  std::string name;
+  std::vector<std::string> extensions;  ///< The first is for files that riffle names.
+  std::vector<std::string_view> magics;
+  std::unique_ptr<TableFile> (*open)(const fs::path&);  ///< Null if it cannot be read.
+  std::unique_ptr<OutputFormat> (*writer)(const FormatOptions&);
+};
+
+const Format& FormatNamed(const std::string& name);
+
+/// Null if the extension is of no format that riffle has.
+const Format* FormatByExtension(const fs::path& path);
+
+/// Whether the name ends as files of some other format or codec do.
+bool HasForeignExtension(const fs::path& path);
+
+/// Goes by `format` unless that is empty, then by the extension, then by the first bytes.
+std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format);
+
+}  // namespace riffle

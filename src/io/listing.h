@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace riffle {
+
+struct ListedFile {
+  std::string path;
+  size_t root_length;  ///< The path's folders after this many bytes may name columns.
+};
+
+/// The data files that files, folders and globs stand for: inputs in the order given, and the
+/// files of each in natural order. Fails on an input that yields none.
+std::vector<ListedFile> ListFiles(const std::vector<std::string>& inputs);
+
+}  // namespace riffle

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "base/bytes.h"
+
+// Parquet's DELTA_BINARY_PACKED. T is uint32_t or uint64_t; differences wrap around.
+
+namespace riffle {
+
+template <class T>
+void EncodeDeltas(std::span<const T> values, ByteWriter& out);
+
+/// Reads exactly as many values as `values` holds, and leaves `in`, which must be padded, after
+/// them.
+template <class T>
+void DecodeDeltas(ByteReader& in, std::span<T> values);
+
+}  // namespace riffle

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/bytes.h"
+#include "io/parquet/chunk_encoder.h"
+
+namespace riffle {
+
+/// Collects the pages of a flat, optional column chunk. It compresses them at the end, when a
+/// trial on some of them has shown whether that pays.
+class PageWriter {
+ public:
+  explicit PageWriter(CodecChoice codec) : codec_(codec) {}
+
+  /// Writes the levels of the rows of `column`; their values go to the result, up to EndPage.
+  ByteWriter& BeginPage(const Column& column, size_t value_bytes);
+  void EndPage(parquet::Encoding::type encoding);
+
+  /// A whole page of the valid rows' codes into a dictionary that has `entries` so far.
+  void AddCodedPage(const Column& column, std::span<const uint32_t> codes, size_t entries);
+
+  /// Plain values for the coded pages.
+  void SetDictionary(const Buffer& plain, int64_t entries);
+
+  int64_t rows() const { return rows_; }
+  int64_t bytes() const { return bytes_; }
+
+  /// Sets all but the least and greatest value.
+  EncodedChunk Finish();
+
+ private:
+  struct Page {
+    Buffer body;
+    int64_t values;
+    parquet::Encoding::type encoding;
+    bool is_dictionary;
+  };
+
+  CodecChoice codec_;
+  std::vector<Page> pages_;
+  ByteWriter open_page_;
+  int64_t open_rows_ = 0;
+  int64_t rows_ = 0;
+  int64_t nulls_ = 0;
+  int64_t bytes_ = 0;
+};
+
+/// The column without its NULL rows, as a page holds it.
+Column ValidValues(const Column& column);
+
+}  // namespace riffle

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <span>
+
+#include "base/bytes.h"
+
+// Parquet's hybrid of runs and bit-packed groups, which holds dictionary codes and the
+// definition levels of flat columns. Input must be padded.
+
+namespace riffle {
+
+void EncodeCodes(std::span<const uint32_t> codes, int width, ByteWriter& out);
+
+/// `codes` must be padded.
+void DecodeCodes(std::string_view encoded, int width, std::span<uint32_t> codes);
+
+/// `validity` has a byte a row, or is null if all are valid.
+void EncodeValidity(const uint8_t* validity, size_t rows, ByteWriter& out);
+
+/// Returns no buffer if all rows are valid.
+Buffer DecodeValidity(std::string_view encoded, size_t rows);
+
+}  // namespace riffle

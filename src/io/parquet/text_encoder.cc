@@ -1,0 +1,162 @@
+#include "base/byte_size.h"
+#include "base/hash.h"
+#include "columns/take.h"
+#include "columns/text_dictionary.h"
+#include "io/parquet/dictionary_cost.h"
+#include "io/parquet/page_writer.h"
+
+namespace riffle {
+namespace {
+
+constexpr int64_t kPageBytes = kMiB;
+constexpr size_t kLongestStatistic = 256;
+
+/// The least and greatest text seen.
+class TextRange {
+ public:
+  void Add(std::span<const std::string_view> texts) {
+    if (texts.empty()) return;
+    std::string_view min = min_ ? *min_ : texts[0];
+    std::string_view max = min_ ? max_ : texts[0];
+    // The first eight bytes settle nearly all comparisons.
+    uint64_t min_prefix = UINT64_MAX;
+    uint64_t max_prefix = 0;
+    for (const std::string_view text : texts) {
+      min_prefix = std::min(min_prefix, Prefix(text));
+      max_prefix = std::max(max_prefix, Prefix(text));
+    }
+    for (const std::string_view text : texts) {
+      if (Prefix(text) == min_prefix && text < min) min = text;
+      if (Prefix(text) == max_prefix && text > max) max = text;
+    }
+    min_ = std::string(min);
+    max_ = std::string(max);
+  }
+
+  void WriteTo(parquet::EncodedStatistics& statistics) const {
+    if (!min_ || std::max(min_->size(), max_.size()) > kLongestStatistic) return;
+    statistics.set_min(*min_);
+    statistics.set_max(max_);
+  }
+
+ private:
+  static uint64_t Prefix(std::string_view text) {
+    const uint64_t kept = text.size() >= 8 ? ~uint64_t{0} : ~(~uint64_t{0} >> 8 * text.size());
+    return __builtin_bswap64(Load<uint64_t>(text.data())) & kept;
+  }
+
+  std::optional<std::string> min_;
+  std::string max_;
+};
+
+void AppendPlain(std::span<const std::string_view> texts, size_t text_bytes, ByteWriter& out) {
+  constexpr size_t kAhead = 16;  // After a sort or a join, the text lies all over a partition.
+  char* end = out.Reserve(text_bytes + texts.size() * sizeof(uint32_t));
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const std::string_view ahead = texts[std::min(i + kAhead, texts.size() - 1)];
+    __builtin_prefetch(ahead.data());
+    __builtin_prefetch(ahead.data() + ahead.size());
+    end = CopyPadded(Store<uint32_t>(end, texts[i].size()), texts[i]);
+  }
+  out.Commit(end);
+}
+
+class Encoder final : public ChunkEncoder {
+ public:
+  Encoder(int64_t expected_rows, CodecChoice codec)
+      : expected_rows_(expected_rows), pages_(codec) {}
+
+  void Add(const Column& column) override {
+    const Column dense = ValidValues(column);
+    if (!has_values_ && dense.size > 0) {
+      uses_dictionary_ = DictionaryPays(dense);
+      has_values_ = true;
+    }
+    if (!uses_dictionary_) return AddPlain(Decoded(column));
+    const PoolVector<uint32_t> codes = CodesOf(dense);
+    pages_.AddCodedPage(column, codes, dictionary_.size());
+    uses_dictionary_ = !DictionaryHasFailed(dictionary_.size(), pages_.rows());
+  }
+
+  int64_t bytes() const override {
+    return pages_.bytes() + dictionary_.text_bytes() +
+           dictionary_.size() * sizeof(std::string_view);
+  }
+
+  std::vector<EncodedChunk> Finish() override {
+    ByteWriter plain;
+    AppendPlain(dictionary_.entries(), dictionary_.text_bytes(), plain);
+    pages_.SetDictionary(plain.Finish(), dictionary_.size());
+    range_.Add(dictionary_.entries());
+    EncodedChunk chunk = pages_.Finish();
+    range_.WriteTo(chunk.statistics);
+    return {std::move(chunk)};
+  }
+
+ private:
+  bool DictionaryPays(const Column& dense) const {
+    std::vector<uint64_t> hashes;
+    double bytes = 0;
+    for (int64_t row = 0; row < std::min(dense.size, kEncodingSampleValues); ++row) {
+      hashes.push_back(HashText(dense.BytesAt(row)));
+      bytes += sizeof(uint32_t) + dense.BytesAt(row).size();
+    }
+    const double plain_bits = 8 * bytes / hashes.size();
+    return DictionaryBitsPerRow(std::move(hashes), plain_bits, expected_rows_) < 0.6 * plain_bits;
+  }
+
+  PoolVector<uint32_t> CodesOf(const Column& dense) {
+    constexpr uint32_t kUnseen = UINT32_MAX;
+    if (dense.layout != Column::kCoded || dense.dictionary->size > 8 * expected_rows_) {
+      return dictionary_.AddAll(Decoded(dense));
+    }
+    // Coded text is hashed once for each entry, not for each row.
+    if (dense.dictionary != source_) {
+      source_ = dense.dictionary;
+      translation_.assign(source_->size, kUnseen);
+    }
+    if (source_->size == 1 && dense.size > 0) {
+      return PoolVector<uint32_t>(dense.size, dictionary_.Add(source_->texts()[0]));
+    }
+    PoolVector<uint32_t> codes(dense.size);
+    uint32_t* out = codes.data();
+    for (uint32_t* translation = translation_.data();
+         const uint32_t code : Rows(dense.codes(), dense.size)) {
+      if (translation[code] == kUnseen) translation[code] = dictionary_.Add(source_->texts()[code]);
+      *out++ = translation[code];
+    }
+    return codes;
+  }
+
+  void AddPlain(const Column& column) {
+    const int64_t pages = std::clamp<int64_t>(column.TextBytes() / kPageBytes, 1, column.size);
+    for (int64_t page = 0; page < pages; ++page) {
+      const int64_t begin = ShareBegin(column.size, pages, page);
+      const Column rows = column.Slice(begin, ShareBegin(column.size, pages, page + 1) - begin);
+      const Column dense = ValidValues(rows);
+      const std::span texts(dense.texts(), dense.size);
+      const size_t text_bytes = dense.TextBytes();
+      AppendPlain(texts, text_bytes,
+                  pages_.BeginPage(rows, text_bytes + texts.size() * sizeof(uint32_t)));
+      pages_.EndPage(parquet::Encoding::PLAIN);
+      range_.Add(texts);
+    }
+  }
+
+  int64_t expected_rows_;
+  PageWriter pages_;
+  TextDictionary dictionary_;
+  std::shared_ptr<const Column> source_;
+  PoolVector<uint32_t> translation_;  // From the codes of `source_` to those of the dictionary.
+  TextRange range_;
+  bool has_values_ = false;
+  bool uses_dictionary_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkEncoder> TextEncoder(int64_t expected_rows, CodecChoice codec) {
+  return std::make_unique<Encoder>(expected_rows, codec);
+}
+
+}  // namespace riffle

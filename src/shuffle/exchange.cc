@@ -1,0 +1,94 @@
+#include "shuffle/exchange.h"
+
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "columns/rebatcher.h"
+#include "comm/block_exchange.h"
+
+namespace riffle {
+
+uint64_t FirstPosition(RankContext& context, const Source& source) {
+  constexpr int64_t kMostSplits = int64_t{1} << (64 - kRowInSplitBits);
+  const auto [before, total] = context.comm.PrefixSum(source.splits().size());
+  if (total > kMostSplits) Fail("the input has {} splits; the limit is {}", total, kMostSplits);
+  return SplitPosition(0, before);
+}
+
+Extent TotalExtent(RankContext& context, const Source& source) {
+  Extent total;
+  for (const Extent& share : context.comm.AllGatherValues(source.extent())) total += share;
+  return total;
+}
+
+uint32_t ChoosePartitionCount(const RankContext& context, int64_t bytes) {
+  const Tuning& tuning = context.common_tuning;
+  const int ranks = context.comm.size();
+  const int64_t in_cache = CeilDiv(bytes, tuning.partition_bytes);
+  // Small fragments cost less than the extra pass over partitions that outgrow a thread's memory.
+  const int64_t in_memory = CeilDiv(bytes, tuning.work_bytes / 12);
+  const int64_t wanted = std::max({std::min(in_cache, tuning.most_partitions),
+                                   std::min(in_memory, 4 * tuning.most_partitions), int64_t{1}});
+  const int64_t step = ranks * (wanted > 1 ? context.most_threads : 1);
+  return CeilDiv(wanted, step) * step;
+}
+
+std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, uint32_t partitions,
+                                         const Router& route) {
+  const int ranks = context.comm.size();
+  const auto first_of = [&](int rank) { return FirstPartitionOf(rank, ranks, partitions); };
+  const int own = context.comm.rank();
+  auto store = std::make_unique<PartitionStore>(context, *source.schema(), first_of(own),
+                                                first_of(own + 1) - first_of(own),
+                                                context.tuning.work_bytes / 16 * context.threads);
+  const std::vector<int> columns = FirstIndices(source.schema()->num_fields());
+  const uint64_t first_position = FirstPosition(context, source);
+
+  const auto produce = [&](int64_t split, const BlockSender& send) {
+    uint64_t position = SplitPosition(first_position, split);
+    Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
+      context.counters[kRowsIn] += batch.rows;
+      const Grouping grouping = route(batch, position);
+      for (const Grouping::Group& group : grouping.groups)
+        context.counters[kRowsOut] += group.count;
+      const auto groups_from = [&](int rank) {
+        return std::ranges::lower_bound(grouping.groups, first_of(rank), {},
+                                        &Grouping::Group::partition);
+      };
+      // Each rank starts with its successor, so that they do not all send to the same one at once.
+      for (int step = 1; step <= ranks; ++step) {
+        const int rank = (own + step) % ranks;
+        const std::span groups(groups_from(rank), groups_from(rank + 1));
+        if (!groups.empty()) send(rank, Block::Encode(batch, grouping, groups, position));
+      }
+      position += batch.rows;
+    });
+    source.Read(split, columns, [&](Batch batch) { rebatcher.Add(std::move(batch)); });
+    rebatcher.Flush();
+    source.Release(split);
+  };
+  ExchangeBlocks(context, source.splits().size(), produce,
+                 [&](const Buffer& block) { store->Add(block); });
+  return store;
+}
+
+std::unique_ptr<PartitionStore> Subdivide(RankContext& context, const SchemaPtr& schema,
+                                          const PartitionStore& store, int partition,
+                                          uint32_t partitions, const Router& route) {
+  auto pieces = std::make_unique<PartitionStore>(context, *schema, 0, partitions,
+                                                 context.tuning.work_bytes / 2);
+  uint64_t position = 0;
+  Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
+    const Grouping grouping = route(batch, position);
+    pieces->Add(Block::Encode(batch, grouping, grouping.groups, position));
+    position += batch.rows;
+  });
+  store.Read(partition, FirstIndices(schema->num_fields()), context.tuning.batch_bytes,
+             [&](Batch batch) { rebatcher.Add(std::move(batch)); });
+  rebatcher.Flush();
+  pieces->ShrinkTo(0);  // The thread needs its memory to work on the pieces.
+  pieces->Seal();
+  return pieces;
+}
+
+}  // namespace riffle

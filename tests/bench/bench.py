@@ -1,0 +1,89 @@
+"""Times riffle beside its peers, file to file. docs/performance.md describes the method."""
+
+import argparse
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from checks import check, size_of
+from engines import Inputs, run_duckdb, run_polars, run_riffle, run_spark
+from tables import ensure_table
+from workloads import WORKLOADS, Workload
+
+Engine = Callable[[Workload, Inputs, Path], float]
+COLUMNS = ["DuckDB", "Polars", "Spark", "riffle", "mpirun"]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    names = ", ".join(work.name for work in WORKLOADS)
+    parser.add_argument("names", nargs="*", help=f"beginnings of workloads to run: {names}")
+    parser.add_argument("--scale", type=float, default=1, help="fraction of the usual rows")
+    parser.add_argument("--runs", type=int, default=3, help="the best of these counts")
+    parser.add_argument("--ranks", type=int, default=2, help="ranks under mpirun")
+    parser.add_argument("--inputs", nargs="+", choices=["duckdb", "riffle"], help="who writes them")
+    parser.add_argument("--spark", action="store_true", help="time Spark; it reads the output too")
+    parser.add_argument("--one-file", action="store_true", help="riffle writes one file")
+    default_folder = Path(__file__).parents[2] / "build" / "bench"
+    parser.add_argument("--dir", type=Path, default=default_folder, help="where the data goes")
+    return parser.parse_args()
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
+def measure(work: Workload, writer: str, args: argparse.Namespace) -> str:
+    """Runs the engines in turns, so that a noisy minute hits them alike; returns a table row."""
+    inputs = {name: ensure_table(args.dir, name, writer, args.scale) for name in work.tables}
+    engines: dict[str, Engine] = {"DuckDB": run_duckdb}
+    if work.polars:
+        engines["Polars"] = run_polars
+    engines["riffle"] = partial(run_riffle, launcher=[])
+    engines["mpirun"] = partial(run_riffle, launcher=["mpirun", "-n", str(args.ranks)])
+    suffix = ".parquet" if args.one_file and not work.partition_by else ""
+    outputs = {name: args.dir / f"out-{name}{suffix}" for name in COLUMNS}
+
+    best: dict[str, float] = {}
+    for name, engine in [*engines.items()] * args.runs + [("Spark", run_spark)] * args.spark:
+        remove(outputs[name])
+        best[name] = min(engine(work, inputs, outputs[name]), best.get(name, float("inf")))
+
+    ours = ["riffle", "mpirun"]
+    for name in ours:
+        check(work, outputs[name], outputs["DuckDB"], args.spark)
+    size = max(size_of(outputs[name]) for name in ours) / size_of(outputs["DuckDB"])
+    for out in outputs.values():
+        remove(out)
+
+    peer = min(seconds for name, seconds in best.items() if name not in ours)
+    ratios = [peer / best[name] for name in ours]
+    met = min(ratios) >= work.target and size <= 1.1
+    cells = [work.name, writer, *(f"{best[name]:.2f}" if name in best else "" for name in COLUMNS)]
+    cells += [" / ".join(f"{ratio:.1f}x" for ratio in ratios), f"{size:.2f}"]
+    return table_row([*cells, f"{work.target:g}x {'met' if met else 'MISSED'}"])
+
+
+def table_row(cells: list[str]) -> str:
+    widths = [20, 8, *[6] * len(COLUMNS), 13, 4, 9]
+    return "| " + " | ".join(map(str.ljust, cells, widths)) + " |"
+
+
+def main() -> None:
+    args = parse_arguments()
+    chosen = [work for work in WORKLOADS if work.name.startswith(tuple(args.names or [""]))]
+    if not chosen:
+        raise SystemExit("error: no workload has such a name; see --help")
+    args.dir.mkdir(parents=True, exist_ok=True)
+    header = ["workload", "input by", *COLUMNS, "speed-up", "size", "target"]
+    print(table_row(header), table_row(["---"] * len(header)), sep="\n")
+    for work in chosen:
+        for writer in args.inputs or ["duckdb", "riffle"]:
+            print(measure(work, writer, args), flush=True)
+
+
+if __name__ == "__main__":
+    main()

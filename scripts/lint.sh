@@ -20,7 +20,8 @@ tidy() {
   key=$({ clang-tidy --version | grep version; cat .clang-tidy environment.yml "$file" $headers; } | sha256sum)
   [[ -e $TIDY_CACHE/${key:0:64} ]] && return
   echo "clang-tidy $file"
-  clang-tidy --quiet -p build/release --extra-arg="-isystem$CMAKE_PREFIX_PATH/include" \
+  clang-tidy --quiet -p build/release --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg="-isystem$CMAKE_PREFIX_PATH/include" \
     --extra-arg="--gcc-install-dir=$(dirname "$("$CXX" -print-libgcc-file-name)")" \
     --extra-arg="--sysroot=$("$CXX" -print-sysroot)" "$file" 2> >(grep -v 'warnings generated' >&2) &&
     touch "$TIDY_CACHE/${key:0:64}"

@@ -1,0 +1,55 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+find_package(Snappy CONFIG REQUIRED)
+
+# GCC wrongly finds uninitialised strings in std::variant.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support OBJECT ${support_sources})
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC riffle_api GTest::gtest rapidcheck)
+
+set(test_environment
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
+if(RIFFLE_SANITIZE)
+  list(APPEND test_environment
+       RIFFLE_SANITIZED=1 UCX_MEM_EVENTS=no UCX_ERROR_SIGNALS=
+       ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=1
+       LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
+       TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.supp:halt_on_error=1)
+endif()
+
+function(riffle_add_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${test_environment}")
+endfunction()
+
+foreach(suite unit distributed)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
+  add_executable(${suite}_tests ${sources})
+  target_compile_options(${suite}_tests PRIVATE -O1)
+  target_link_libraries(${suite}_tests PRIVATE test_support)
+endforeach()
+target_link_libraries(unit_tests PRIVATE Parquet::parquet_shared Snappy::snappy)
+
+riffle_add_test(unit unit_tests)
+foreach(ranks 1 2 3 7)
+  riffle_add_test(distributed.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:distributed_tests>)
+endforeach()
+riffle_add_test(layers ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh ${PROJECT_SOURCE_DIR})
+
+# These run the program as users do, and compare with pyarrow, DuckDB, Polars and Spark.
+set(RIFFLE_PEER_PYTHON "" CACHE FILEPATH "A Python with the packages of tests/peers.yml")
+if(RIFFLE_PEER_PYTHON)
+  file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+  foreach(script ${scripts})
+    get_filename_component(name ${script} NAME_WE)
+    string(REPLACE test_ cli. name ${name})
+    riffle_add_test(${name} ${CMAKE_COMMAND} -E env RIFFLE=$<TARGET_FILE:riffle>
+                    MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q ${script})
+  endforeach()
+else()
+  message(STATUS "RIFFLE_PEER_PYTHON is not set, so the command-line tests are left out")
+endif()

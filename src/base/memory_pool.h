@@ -11,7 +11,7 @@
 namespace riffle::pool {
 
 /// Every block may be read and written this far past its size, which lets kernels move whole words.
-constexpr size_t kPaddingBytes = 128;
+constexpr size_t kPaddingBytes = 192;
 
 void* Allocate(size_t bytes);
 void Free(void* block, size_t bytes);

@@ -9,6 +9,7 @@
 #include "columns/take.h"
 #include "io/parquet/delta.h"
 #include "io/parquet/rle.h"
+#include "io/parquet/snappy.h"
 
 namespace riffle {
 namespace {
@@ -122,10 +123,11 @@ PageHeader ChunkReader::ReadHeader() {
 Buffer ChunkReader::Decompress(const Buffer& stored, size_t bytes) const {
   if (!codec_ || bytes == 0) return stored;
   Buffer plain = Buffer::Allocate(bytes);
-  if (Check(codec_->Decompress(stored.size(), stored.as<uint8_t>(), bytes, plain.as<uint8_t>())) !=
-      bytes) {
-    Fail("a page does not decompress to its stated size");
-  }
+  const bool is_whole = codec_->compression_type() == arrow::Compression::SNAPPY
+                            ? DecompressSnappy(stored.view(), plain)
+                            : Check(codec_->Decompress(stored.size(), stored.as<uint8_t>(), bytes,
+                                                       plain.as<uint8_t>())) == bytes;
+  if (!is_whole) Fail("a compressed page is damaged");
   return plain;
 }
 

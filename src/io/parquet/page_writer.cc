@@ -10,7 +10,7 @@
 #include "columns/take.h"
 #include "io/parquet/page_header.h"
 #include "io/parquet/rle.h"
-#include "io/parquet/word_snappy.h"
+#include "io/parquet/snappy.h"
 
 namespace riffle {
 namespace {
@@ -63,10 +63,10 @@ void PageWriter::EndPage(Encoding::type encoding) {
 void PageWriter::AddCodedPage(const Column& column, std::span<const uint32_t> codes,
                               size_t entries) {
   const int width = std::bit_width(std::max<size_t>(entries, 2) - 1);
-  ByteWriter& out = BeginPage(column, codes.size() * width / 8);
+  ByteWriter& out = BeginPage(column, codes.size() * width / 8 + codes.size() / 64);
   out.Put<uint8_t>(width);
   EncodeCodes(codes, width, out);
-  EndPage(codes.empty() ? Encoding::PLAIN : Encoding::RLE_DICTIONARY);
+  EndPage(Encoding::RLE_DICTIONARY);
 }
 
 void PageWriter::SetDictionary(const Buffer& plain, int64_t entries) {

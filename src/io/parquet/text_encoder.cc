@@ -1,7 +1,9 @@
 #include "base/byte_size.h"
 #include "base/hash.h"
+#include "base/simd.h"
 #include "columns/take.h"
 #include "columns/text_dictionary.h"
+#include "io/parquet/delta.h"
 #include "io/parquet/dictionary_cost.h"
 #include "io/parquet/page_writer.h"
 
@@ -19,15 +21,12 @@ class TextRange {
     std::string_view min = min_ ? *min_ : texts[0];
     std::string_view max = min_ ? max_ : texts[0];
     // The first eight bytes settle nearly all comparisons.
-    uint64_t min_prefix = UINT64_MAX;
-    uint64_t max_prefix = 0;
-    for (const std::string_view text : texts) {
-      min_prefix = std::min(min_prefix, Prefix(text));
-      max_prefix = std::max(max_prefix, Prefix(text));
-    }
-    for (const std::string_view text : texts) {
-      if (Prefix(text) == min_prefix && text < min) min = text;
-      if (Prefix(text) == max_prefix && text > max) max = text;
+    PoolVector<uint64_t> prefixes(texts.size());
+    std::ranges::transform(texts, prefixes.begin(), Prefix);
+    const Range<uint64_t> extremes = RangeOf(prefixes.data(), prefixes.size());
+    for (size_t i = 0; i < texts.size(); ++i) {
+      if (prefixes[i] == extremes.min) min = std::min(min, texts[i]);
+      if (prefixes[i] == extremes.max) max = std::max(max, texts[i]);
     }
     min_ = std::string(min);
     max_ = std::string(max);
@@ -49,14 +48,28 @@ class TextRange {
   std::string max_;
 };
 
-void AppendPlain(std::span<const std::string_view> texts, size_t text_bytes, ByteWriter& out) {
+Buffer EncodePlain(const TextDictionary& dictionary) {
+  ByteWriter out;
+  char* end = out.Reserve(dictionary.text_bytes() + dictionary.size() * sizeof(uint32_t));
+  for (const std::string_view text : dictionary.entries())
+    end = CopyPadded(Store<uint32_t>(end, text.size()), text);
+  out.Commit(end);
+  return out.Finish();
+}
+
+/// DELTA_LENGTH_BYTE_ARRAY: lengths take a few bits each, and readers find values without a chase.
+void EncodeLengthsThenText(std::span<const std::string_view> texts, size_t text_bytes,
+                           ByteWriter& out) {
   constexpr size_t kAhead = 16;  // After a sort or a join, the text lies all over a partition.
-  char* end = out.Reserve(text_bytes + texts.size() * sizeof(uint32_t));
+  PoolVector<uint32_t> lengths(texts.size());
+  std::ranges::transform(texts, lengths.begin(), &std::string_view::size);
+  EncodeDeltas<uint32_t>(lengths, out);
+  char* end = out.Reserve(text_bytes);
   for (size_t i = 0; i < texts.size(); ++i) {
     const std::string_view ahead = texts[std::min(i + kAhead, texts.size() - 1)];
     __builtin_prefetch(ahead.data());
     __builtin_prefetch(ahead.data() + ahead.size());
-    end = CopyPadded(Store<uint32_t>(end, texts[i].size()), texts[i]);
+    end = CopyPadded(end, texts[i]);
   }
   out.Commit(end);
 }
@@ -72,7 +85,7 @@ class Encoder final : public ChunkEncoder {
       uses_dictionary_ = DictionaryPays(dense);
       has_values_ = true;
     }
-    if (!uses_dictionary_) return AddPlain(Decoded(column));
+    if (!uses_dictionary_) return AddSpeltOut(Decoded(column));
     const PoolVector<uint32_t> codes = CodesOf(dense);
     pages_.AddCodedPage(column, codes, dictionary_.size());
     uses_dictionary_ = !DictionaryHasFailed(dictionary_.size(), pages_.rows());
@@ -84,9 +97,7 @@ class Encoder final : public ChunkEncoder {
   }
 
   std::vector<EncodedChunk> Finish() override {
-    ByteWriter plain;
-    AppendPlain(dictionary_.entries(), dictionary_.text_bytes(), plain);
-    pages_.SetDictionary(plain.Finish(), dictionary_.size());
+    pages_.SetDictionary(EncodePlain(dictionary_), dictionary_.size());
     range_.Add(dictionary_.entries());
     EncodedChunk chunk = pages_.Finish();
     range_.WriteTo(chunk.statistics);
@@ -128,7 +139,7 @@ class Encoder final : public ChunkEncoder {
     return codes;
   }
 
-  void AddPlain(const Column& column) {
+  void AddSpeltOut(const Column& column) {
     const int64_t pages = std::clamp<int64_t>(column.TextBytes() / kPageBytes, 1, column.size);
     for (int64_t page = 0; page < pages; ++page) {
       const int64_t begin = ShareBegin(column.size, pages, page);
@@ -136,9 +147,10 @@ class Encoder final : public ChunkEncoder {
       const Column dense = ValidValues(rows);
       const std::span texts(dense.texts(), dense.size);
       const size_t text_bytes = dense.TextBytes();
-      AppendPlain(texts, text_bytes,
-                  pages_.BeginPage(rows, text_bytes + texts.size() * sizeof(uint32_t)));
-      pages_.EndPage(parquet::Encoding::PLAIN);
+      ByteWriter& out = pages_.BeginPage(rows, text_bytes + texts.size() * 2);
+      if (!texts.empty()) EncodeLengthsThenText(texts, text_bytes, out);
+      pages_.EndPage(texts.empty() ? parquet::Encoding::PLAIN
+                                   : parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY);
       range_.Add(texts);
     }
   }

@@ -4,7 +4,13 @@
 
 #include "base/buffer.h"
 
+// Two shortcuts in Snappy's format, where the library took up to half of a job's time.
+
 namespace riffle {
+
+/// Fills `out` exactly, or returns false. Both sides must be padded: that is what lets it copy
+/// without looking at lengths.
+bool DecompressSnappy(std::string_view compressed, const Buffer& out);
 
 /// Compresses into Snappy's format, looking for one kind of match only: the high bytes that an
 /// eight-byte value shares with the one before. That is all there is to find in sorted or slowly

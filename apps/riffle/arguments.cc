@@ -102,7 +102,8 @@ std::optional<int64_t> Arguments::Integer(const std::string& name, int64_t least
   return integer;
 }
 
-size_t Arguments::IndexAmong(const std::string& name, const std::vector<std::string>& words) const {
+size_t Arguments::Choice(const std::string& name, std::span<const char* const> choices) const {
+  const std::vector<std::string> words(choices.begin(), choices.end());
   const std::string word = arrow::internal::AsciiToLower(Text(name, words[0]));
   const auto found = std::ranges::find(words, word);
   if (found == words.end())

@@ -65,6 +65,20 @@ class ListReader {
 
 }  // namespace
 
+std::vector<std::string> ParseColumns(const std::string& text) {
+  if (text.empty()) return {};
+  ListReader in(text);
+  return in.ReadAll([&] { return in.Name(); });
+}
+
+std::vector<JoinKey> ParseJoinKeys(const std::string& text) {
+  ListReader in(text);
+  return in.ReadAll([&] {
+    const std::string left = in.Name();
+    return JoinKey{left, in.Accept("=") ? in.Name() : left};
+  });
+}
+
 std::vector<SortOrder> ParseSortKeys(const std::string& text) {
   ListReader in(text);
   return in.ReadAll([&] {

@@ -3,6 +3,7 @@
 #include "base/byte_size.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "column_list.h"
 
 namespace riffle::cli {
 namespace {
@@ -31,7 +32,12 @@ const std::vector<Option> kJobOptions = {
     {"help,h", "", "show this text"}};
 
 std::vector<Option> OutputOptionsOf(const Verb& verb) {
-  return verb.describe == nullptr ? kOutputOptions : std::vector<Option>();
+  if (verb.describe != nullptr) return {};
+  std::vector<Option> options = kOutputOptions;
+  if (verb.partition_option == "partition-by")
+    options.push_back(
+        {"partition-by", "COLS", "write a key=value folder for each key, as split does"});
+  return options;
 }
 
 std::string HelpOf(const Verb& verb) {
@@ -42,16 +48,16 @@ std::string HelpOf(const Verb& verb) {
          DescribeOptions("Output", OutputOptionsOf(verb)) + DescribeOptions("Job", kJobOptions);
 }
 
-WriteOptions WriteOptionsOf(const Arguments& arguments) {
+WriteOptions WriteOptionsOf(const Verb& verb, const Arguments& arguments) {
   return {.path = arguments.Text("output"),
           .format = arguments.Text("format"),
           .compression = arguments.Text("compression"),
-          .mode = arguments.Choice<SaveMode>(
-              "mode", {{"error", SaveMode::kError}, {"overwrite", SaveMode::kOverwrite}})};
+          .mode = static_cast<SaveMode>(arguments.Choice("mode", kSaveModeNames)),
+          .partition_by = ParseColumns(arguments.Text(verb.partition_option))};
 }
 
 void RunJob(Session& session, const Verb& verb, const Arguments& arguments) {
-  const WriteOptions output = WriteOptionsOf(arguments);
+  const WriteOptions output = WriteOptionsOf(verb, arguments);
   session.Configure(
       {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
        .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),

@@ -36,14 +36,15 @@ void CleanUpOnSignals() {
 
 std::string Overview(const std::vector<Verb>& verbs) {
   std::string text =
-      "riffle sorts and reshapes tables of any size, on one machine or across MPI ranks.\n\n"
+      "riffle sorts, joins and splits tables of any size, on one machine or across MPI ranks.\n\n"
       "Usage: [mpirun -n RANKS] riffle VERB ...\n\nVerbs:\n";
   for (const Verb& verb : verbs) text += fmt::format("  {:<13}{}\n", verb.name, verb.summary);
   return text + "\n`riffle VERB --help` shows a verb's options and examples.\n";
 }
 
 void Dispatch(Session& session, std::vector<std::string> words) {
-  const std::vector<Verb> verbs = {SortVerb(), ConvertVerb(), HeadVerb(), SchemaVerb(), GenVerb()};
+  const std::vector<Verb> verbs = {SortVerb(),    JoinVerb(), RepartitionVerb(), SplitVerb(),
+                                   ConvertVerb(), HeadVerb(), SchemaVerb(),      GenVerb()};
   if (words.empty()) Fail<UsageError>("no verb is given; see riffle --help");
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string& name = words[0];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -29,21 +30,13 @@ class Arguments {
   std::optional<int64_t> Integer(const std::string& name, int64_t least,
                                  int64_t most = INT64_MAX) const;
 
-  /// The meaning of the option's word, in any letter case; the first choice is the default.
-  template <class T>
-  T Choice(const std::string& name, const std::vector<std::pair<std::string, T>>& choices) const {
-    std::vector<std::string> words;
-    words.reserve(choices.size());
-    for (const auto& choice : choices) words.push_back(choice.first);
-    return choices[IndexAmong(name, words)].second;
-  }
+  /// The place of the option's word, in any letter case, among `choices`; 0 if it is not given.
+  size_t Choice(const std::string& name, std::span<const char* const> choices) const;
 
   /// The words that are not options; at least one.
   const std::vector<std::string>& inputs() const;
 
  private:
-  size_t IndexAmong(const std::string& name, const std::vector<std::string>& words) const;
-
   std::vector<std::pair<std::string, std::string>> values_;
   std::vector<std::string> inputs_;
 };
@@ -62,6 +55,9 @@ struct Verb {
 
   /// If set, the root prints this of the table instead.
   std::string (*describe)(const DataFrame& table) = nullptr;
+
+  /// The option that names the columns for key=value folders.
+  std::string partition_option = "partition-by";
 };
 
 /// The table that the verb's IN arguments name.
@@ -70,7 +66,10 @@ DataFrame ReadInputs(Session& session, const Arguments& arguments);
 Verb ConvertVerb();
 Verb GenVerb();
 Verb HeadVerb();
+Verb JoinVerb();
+Verb RepartitionVerb();
 Verb SchemaVerb();
 Verb SortVerb();
+Verb SplitVerb();
 
 }  // namespace riffle::cli

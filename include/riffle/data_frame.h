@@ -26,6 +26,12 @@ class DataFrame {
   /// Rows with equal keys keep their order.
   DataFrame Sort(const std::vector<SortOrder>& keys) const;
 
+  /// This table's columns, then those of `right`; a name that clashes gets the suffix _right.
+  DataFrame Join(const DataFrame& right, const JoinOptions& options) const;
+
+  /// Written to a folder, gives `parts` files: by Spark's hash of `columns`, or else even ones.
+  DataFrame Repartition(int64_t parts, const std::vector<std::string>& columns = {}) const;
+
   /// The first `rows` rows.
   DataFrame Limit(int64_t rows) const;
 

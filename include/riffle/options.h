@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -20,7 +21,27 @@ struct SortOrder {
   bool nulls_first = true;
 };
 
+enum class JoinType { kInner, kLeft, kRight, kFull, kSemi, kAnti, kCross };
+inline constexpr std::array kJoinTypeNames = {"inner", "left", "right", "full",
+                                              "semi",  "anti", "cross"};
+
+enum class JoinStrategy { kAuto, kBroadcast, kHash, kMerge };
+inline constexpr std::array kJoinStrategyNames = {"auto", "broadcast", "hash", "merge"};
+
+/// Two columns that must be equal. If they have the same name, the result has one of them.
+struct JoinKey {
+  std::string left;
+  std::string right;
+};
+
+struct JoinOptions {
+  std::vector<JoinKey> on;  ///< Empty for a cross join, and only then.
+  JoinType type = JoinType::kInner;
+  JoinStrategy strategy = JoinStrategy::kAuto;
+};
+
 enum class SaveMode { kError, kOverwrite };
+inline constexpr std::array kSaveModeNames = {"error", "overwrite"};
 
 struct WriteOptions {
   /// One file if it has a format's extension, else a folder of parts; empty for standard output.
@@ -28,6 +49,7 @@ struct WriteOptions {
   std::string format;       ///< By default that of the extension; Parquet for a folder.
   std::string compression;  ///< By default the format's own choice.
   SaveMode mode = SaveMode::kError;
+  std::vector<std::string> partition_by;  ///< Columns to turn into key=value folders.
 };
 
 }  // namespace riffle

@@ -21,16 +21,23 @@ DataFrame DataFrame::Sort(const std::vector<SortOrder>& keys) const {
   return {*session_, PlanSort(plan_, keys)};
 }
 
+DataFrame DataFrame::Join(const DataFrame& right, const JoinOptions& options) const {
+  return {*session_, PlanJoin(plan_, right.plan_, options)};
+}
+
+DataFrame DataFrame::Repartition(int64_t parts, const std::vector<std::string>& columns) const {
+  return {*session_, PlanRepartition(plan_, parts, columns)};
+}
+
 DataFrame DataFrame::Limit(int64_t rows) const { return {*session_, PlanLimit(plan_, rows)}; }
 
 void DataFrame::Write(const WriteOptions& options) const {
-  session_->Run(
-      [&](RankContext& context) { Execute(context, session_->profile, *plan_, options); });
+  session_->Run([&](RankContext& context) { Execute(context, session_->profile, plan_, options); });
 }
 
 std::string DataFrame::Explain(const WriteOptions& options) const {
   std::string text;
-  session_->Run([&](RankContext& context) { text = riffle::Explain(context, *plan_, options); });
+  session_->Run([&](RankContext& context) { text = riffle::Explain(context, plan_, options); });
   return text;
 }
 

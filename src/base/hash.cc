@@ -5,6 +5,8 @@
 
 namespace riffle {
 
-uint64_t HashText(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+uint64_t HashText(std::string_view text, uint64_t seed) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
 
 }  // namespace riffle

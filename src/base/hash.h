@@ -22,6 +22,6 @@ constexpr uint64_t ScaleTo(uint64_t word, uint64_t count) {
   return static_cast<uint64_t>((static_cast<__uint128_t>(word) * count) >> 64);
 }
 
-uint64_t HashText(std::string_view text);
+uint64_t HashText(std::string_view text, uint64_t seed = 0);
 
 }  // namespace riffle

@@ -5,6 +5,7 @@
 #include <arrow/compute/cast.h>
 #include <arrow/compute/exec.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 #include <arrow/util/bit_util.h>
 #include <arrow/util/bitmap_generate.h>
 
@@ -62,7 +63,9 @@ void TextToArrow(const Column& column, arrow::BufferVector& buffers) {
 
 std::shared_ptr<arrow::Array> CastArray(const arrow::Array& array, const TypePtr& type) {
   arrow::compute::ExecContext context(pool::ForArrow());
-  return Check(arrow::compute::Cast(array, type, arrow::compute::CastOptions::Safe(), &context));
+  auto options = arrow::compute::CastOptions::Safe();
+  options.allow_float_truncate = arrow::is_floating(type->id());  // A BIGINT rounds to a DOUBLE.
+  return Check(arrow::compute::Cast(array, type, options, &context));
 }
 
 Column CodedFromArrow(const arrow::DictionaryArray& array, const TypePtr& type) {

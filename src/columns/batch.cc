@@ -69,6 +69,13 @@ int64_t Column::ByteSize() const {
   return values.size() + validity.size() + (layout == kText ? TextBytes() : 0);
 }
 
+Batch Batch::Empty(std::span<const ColumnType> types) {
+  Batch batch;
+  for (const ColumnType& type : types)
+    batch.columns.emplace_back(Column::AllNull(type, 0)).validity = {};
+  return batch;
+}
+
 Batch Batch::Slice(int64_t offset, int64_t count) const {
   Batch slice{count, {}};
   for (const Column& column : columns) slice.columns.push_back(column.Slice(offset, count));

@@ -73,6 +73,8 @@ struct Batch {
   int64_t rows = 0;
   std::vector<Column> columns;
 
+  static Batch Empty(std::span<const ColumnType> types);
+
   Batch Slice(int64_t offset, int64_t count) const;
   Batch Select(std::span<const int> indices) const;
   int64_t ByteSize() const;

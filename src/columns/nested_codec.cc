@@ -165,7 +165,11 @@ class Unpacker {
       case Shape::kList:
       case Shape::kFixedList:
         while (*in != kEnd) in = children_[0].Unpack(in);
-        if (has_offsets()) AppendOffset(children_[0].length());
+        if (has_offsets()) {
+          AppendOffset(children_[0].length());
+        } else if (children_[0].length() != length() * shape_.list_size) {
+          Fail("a list of type {} has another length", SqlName(*type_));
+        }
         return in + 1;
       case Shape::kStruct:
         for (Unpacker& member : children_) in = member.Unpack(in);

@@ -24,7 +24,7 @@ struct Extent {
 class Source {
  public:
   Source(SchemaPtr schema, std::vector<Extent> splits)
-      : schema_(std::move(schema)), splits_(std::move(splits)) {}
+      : splits_(std::move(splits)), schema_(std::move(schema)) {}
   virtual ~Source() = default;
 
   const SchemaPtr& schema() const { return schema_; }
@@ -42,9 +42,11 @@ class Source {
   /// Says that a split will not be read again, so that what it holds can go.
   virtual void Release(int /*split*/) {}
 
+ protected:
+  std::vector<Extent> splits_;
+
  private:
   SchemaPtr schema_;
-  std::vector<Extent> splits_;
 };
 
 }  // namespace riffle

@@ -82,6 +82,15 @@ Batch Take(const Batch& batch, Rows rows) {
   return taken;
 }
 
+PoolVector<uint32_t> RowsWhere(std::string_view flags, char wanted) {
+  if (flags.find(wanted) == std::string_view::npos) return {};
+  PoolVector<uint32_t> rows(flags.size());
+  size_t count = 0;
+  for (uint32_t row = 0; row < flags.size(); count += flags[row++] == wanted) rows[count] = row;
+  rows.resize(count);
+  return rows;
+}
+
 Column Decoded(const Column& column) {
   if (!IsCoded(column)) return column;
   Column text = Take(*column.dictionary, Rows(column.codes(), column.size));

@@ -11,6 +11,9 @@ void Gather(const char* values, int width, Rows rows, char* out);
 Column Take(const Column& column, Rows rows);
 Batch Take(const Batch& batch, Rows rows);
 
+/// The rows whose flag, a byte each, is `wanted`.
+PoolVector<uint32_t> RowsWhere(std::string_view flags, char wanted);
+
 /// A coded column as text; any other as it is.
 Column Decoded(const Column& column);
 

@@ -1,5 +1,6 @@
 #include "exec/destination.h"
 
+#include <arrow/type.h>
 #include <arrow/util/string.h>
 
 #include "base/error.h"
@@ -8,7 +9,7 @@
 namespace riffle {
 
 Destination Destination::Resolve(RankContext& context, const WriteOptions& options,
-                                 const SchemaPtr& schema) {
+                                 const Plan& plan) {
   Destination destination{.path = options.path};
   const Format* named = options.format.empty() ? nullptr : &FormatNamed(options.format);
   const Format* by_extension = FormatByExtension(options.path);
@@ -36,8 +37,21 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
     if (destination.format->extensions.empty())
       Fail<UsageError>("--format {} is for standard output only", options.format);
   }
-  destination.format_options = {schema, arrow::internal::AsciiToLower(options.compression),
-                                context.tuning};
+  if (!options.partition_by.empty() && destination.kind != kFolder) {
+    Fail<UsageError>(
+        "key=value folders need a folder to go in: pass -o with a name that has no format's "
+        "extension");
+  }
+  destination.folder_columns = FindFolderColumns(plan, options.partition_by);
+  destination.has_fixed_parts = std::holds_alternative<RepartitionNode>(plan.node);
+  arrow::FieldVector stored;
+  for (int column = 0; column < plan.schema->num_fields(); ++column) {
+    if (std::ranges::count(destination.folder_columns, column) > 0) continue;
+    destination.stored_columns.push_back(column);
+    stored.push_back(plan.schema->field(column));
+  }
+  destination.format_options = {arrow::schema(stored),
+                                arrow::internal::AsciiToLower(options.compression), context.tuning};
   destination.encoder = destination.format->writer(destination.format_options);
   return destination;
 }

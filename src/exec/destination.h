@@ -5,6 +5,7 @@
 
 #include "comm/rank_context.h"
 #include "io/formats.h"
+#include "plan/plan.h"
 #include "riffle/options.h"
 
 namespace riffle {
@@ -14,13 +15,15 @@ struct Destination {
   enum Kind { kStandardOutput, kFile, kFolder };
 
   /// Collective. Refuses a name, format or codec that cannot be written.
-  static Destination Resolve(RankContext& context, const WriteOptions& options,
-                             const SchemaPtr& schema);
+  static Destination Resolve(RankContext& context, const WriteOptions& options, const Plan& plan);
 
   Kind kind;
   std::string path;
   const Format* format;
-  FormatOptions format_options;
+  FormatOptions format_options;  ///< Its schema has only the stored columns.
+  std::vector<int> folder_columns;
+  std::vector<int> stored_columns;
+  bool has_fixed_parts;  ///< Each split is a part, even an empty one.
   std::unique_ptr<OutputFormat> encoder;
 };
 

@@ -6,7 +6,9 @@
 #include <fmt/ranges.h>
 
 #include "base/error.h"
+#include "exec/join/join.h"
 #include "exec/limit.h"
+#include "exec/repartition.h"
 #include "exec/sort.h"
 #include "exec/write.h"
 #include "io/scan.h"
@@ -25,7 +27,7 @@ struct Pipeline {
 /// Stands for the result of a stage that was only explained.
 class Placeholder final : public Source {
  public:
-  explicit Placeholder(const Source& like) : Source(like.schema(), like.splits()) {}
+  Placeholder(SchemaPtr schema, const Source& like) : Source(std::move(schema), like.splits()) {}
   void Read(int /*split*/, std::span<const int> /*columns*/,
             const BatchSink& /*sink*/) const override {}
 };
@@ -41,20 +43,27 @@ std::string Describe(const std::vector<SortKey>& keys, const arrow::Schema& sche
   return fmt::to_string(fmt::join(words, ", "));
 }
 
+std::string Describe(const std::vector<int>& columns, const arrow::Schema& schema) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(),
+                         [&](int column) { return schema.field(column)->name(); });
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
 /// Turns a plan into stages, running each as soon as it ends in an exchange or the output.
 /// Without a profile it only lists them.
 class StageBuilder {
  public:
   StageBuilder(RankContext& context, Profile* profile) : context_(context), profile_(profile) {}
 
-  void Run(const Plan& plan, const WriteOptions& options) {
-    const Destination destination = Destination::Resolve(context_, options, plan.schema);
+  void Run(const PlanPtr& plan, const WriteOptions& options) {
+    const Destination destination = Destination::Resolve(context_, options, *plan);
     std::optional<StagedOutput> staged;
     if (profile_ != nullptr && destination.kind != Destination::kStandardOutput) {
       staged.emplace(context_.comm, destination.path, destination.kind == Destination::kFolder,
                      options.mode == SaveMode::kOverwrite);
     }
-    const Pipeline last = Build(plan);
+    const Pipeline last = Build(*PlanFolders(plan, destination.folder_columns));
     const bool is_printed = destination.kind == Destination::kStandardOutput;
     const std::string sink = fmt::format("write {} to {}", destination.format->name,
                                          is_printed ? "standard output" : destination.path);
@@ -94,7 +103,8 @@ class StageBuilder {
     const uint32_t partitions =
         ChoosePartitionCount(context_, TotalExtent(context_, *input.source).bytes);
     input.details.push_back(fmt::format("{} partition(s)", partitions));
-    Pipeline sorted{std::make_unique<Placeholder>(*input.source), fmt::format("sort({})", keys)};
+    Pipeline sorted{std::make_unique<Placeholder>(plan.schema, *input.source),
+                    fmt::format("sort({})", keys)};
     EndStage(input, fmt::format("exchange range({})", keys),
              [&] { sorted.source = Sort(context_, *input.source, node.keys, partitions); });
     return sorted;
@@ -105,6 +115,74 @@ class StageBuilder {
     pipeline.source = Limit(context_, std::move(pipeline.source), node.rows);
     pipeline.name += fmt::format(" > limit {}", node.rows);
     return pipeline;
+  }
+
+  Pipeline Build(const RepartitionNode& node, const Plan& plan) {
+    const Pipeline input = Build(*node.input);
+    Pipeline parts{std::make_unique<Placeholder>(plan.schema, *input.source),
+                   fmt::format("read {} parts", node.parts)};
+    if (!node.order_within.empty())
+      parts.name += fmt::format(" > sort({})", Describe(node.order_within, *plan.schema));
+    const std::string routing =
+        node.columns.empty() ? "in turn"
+                             : fmt::format("murmur3({})", Describe(node.columns, *plan.schema));
+    EndStage(input, "exchange " + routing, [&] {
+      auto store = Repartition(context_, *input.source, node.parts, node.columns);
+      parts.source =
+          node.order_within.empty()
+              ? ReadPartitions(context_, plan.schema, std::move(store))
+              : SortPartitions(context_, plan.schema, std::move(store), node.order_within);
+    });
+    return parts;
+  }
+
+  Pipeline Build(const JoinNode& node, const Plan& plan) {
+    const JoinSpec& spec = node.spec;
+    BySide<Pipeline> inputs = {Build(*node.inputs[kLeft]), Build(*node.inputs[kRight])};
+    const BySide<const Source*> sources = {inputs[kLeft].source.get(), inputs[kRight].source.get()};
+    JoinChoice choice = ChooseJoin(context_, spec, sources);
+    const Pipeline& larger = inputs[Other(choice.smaller)];
+    Pipeline joined{std::make_unique<Placeholder>(plan.schema, *larger.source)};
+
+    if (choice.strategy == JoinStrategy::kBroadcast) {
+      EndStage(inputs[choice.smaller], "broadcast", [&] {
+        joined.source = BroadcastJoin(context_, spec, choice.smaller, *sources[choice.smaller],
+                                      inputs[Other(choice.smaller)].source);
+      });
+      if (!joined.source)
+        choice = {JoinStrategy::kHash, choice.smaller,
+                  "a broadcast turned out too large for the memory"};
+    }
+    const char* strategy = kJoinStrategyNames[static_cast<int>(choice.strategy)];
+    joined.name = fmt::format("{} {} join", strategy, kJoinTypeNames[static_cast<int>(spec.type)]);
+    joined.details = {fmt::format("strategy: {}, because {}", strategy, choice.reason)};
+    if (choice.strategy == JoinStrategy::kBroadcast) {
+      joined.name = larger.name + " > " + joined.name;
+      joined.details.insert(joined.details.begin(), larger.details.begin(), larger.details.end());
+      joined.details.emplace_back(
+          "hot keys: need no care, as the larger side stays where it is read");
+      return joined;
+    }
+
+    HotKeys hot = HotKeys::Find(context_, spec, sources);
+    joined.details.push_back("hot keys: " + hot.description);
+    ShuffleJoin join(
+        context_, spec, choice, std::move(hot),
+        {TotalExtent(context_, *sources[kLeft]), TotalExtent(context_, *sources[kRight])});
+    for (const Side side : {choice.smaller, Other(choice.smaller)}) {
+      EndStage(
+          inputs[side],
+          fmt::format("exchange hash({})", Describe(spec.KeyColumns(side), *spec.inputs[side])),
+          [&] { join.Exchange(side, *inputs[side].source); });
+    }
+    if (const auto filtered = join.CountFilteredRows()) {
+      const std::string rows = profile_ == nullptr ? "" : fmt::format("{} ", *filtered);
+      joined.details.push_back(
+          fmt::format("Bloom filter: drops {}rows of the {} side before they are sent", rows,
+                      kSideNames[Other(choice.smaller)]));
+    }
+    if (profile_ != nullptr) joined.source = join.Finish();
+    return joined;
   }
 
   void EndStage(const Pipeline& pipeline, const std::string& sink,
@@ -124,12 +202,12 @@ class StageBuilder {
 
 }  // namespace
 
-void Execute(RankContext& context, Profile& profile, const Plan& plan,
+void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
              const WriteOptions& options) {
   StageBuilder(context, &profile).Run(plan, options);
 }
 
-std::string Explain(RankContext& context, const Plan& plan, const WriteOptions& options) {
+std::string Explain(RankContext& context, const PlanPtr& plan, const WriteOptions& options) {
   StageBuilder builder(context, nullptr);
   builder.Run(plan, options);
   return builder.explanation() +

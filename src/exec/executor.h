@@ -8,9 +8,10 @@
 namespace riffle {
 
 /// Runs a plan stage by stage and commits its output. Collective.
-void Execute(RankContext& context, Profile& profile, const Plan& plan, const WriteOptions& options);
+void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
+             const WriteOptions& options);
 
 /// Describes the stages that Execute would run. Collective.
-std::string Explain(RankContext& context, const Plan& plan, const WriteOptions& options);
+std::string Explain(RankContext& context, const PlanPtr& plan, const WriteOptions& options);
 
 }  // namespace riffle

@@ -69,7 +69,13 @@ std::unique_ptr<Source> Sort(RankContext& context, Source& input, const std::vec
                              uint32_t partitions) {
   auto store = Exchange(context, input, partitions, RangeRouter(context, input, keys, partitions));
   store->Seal();
-  return std::make_unique<SortedSource>(context, input.schema(), std::move(store), keys);
+  return SortPartitions(context, input.schema(), std::move(store), keys);
+}
+
+std::unique_ptr<Source> SortPartitions(RankContext& context, SchemaPtr schema,
+                                       std::unique_ptr<PartitionStore> store,
+                                       const std::vector<SortKey>& keys) {
+  return std::make_unique<SortedSource>(context, std::move(schema), std::move(store), keys);
 }
 
 }  // namespace riffle

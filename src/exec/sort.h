@@ -6,6 +6,7 @@
 #include "columns/source.h"
 #include "comm/rank_context.h"
 #include "kernels/key_column.h"
+#include "store/partition_store.h"
 
 namespace riffle {
 
@@ -13,5 +14,10 @@ namespace riffle {
 /// keys, which is sorted when it is read; one too large for a thread's memory is cut again first.
 std::unique_ptr<Source> Sort(RankContext& context, Source& input, const std::vector<SortKey>& keys,
                              uint32_t partitions);
+
+/// A sealed store's partitions as splits, each sorted on its own.
+std::unique_ptr<Source> SortPartitions(RankContext& context, SchemaPtr schema,
+                                       std::unique_ptr<PartitionStore> store,
+                                       const std::vector<SortKey>& keys);
 
 }  // namespace riffle

@@ -8,7 +8,8 @@
 
 namespace riffle {
 
-/// A part file for each lane.
+/// A part file for each lane; with folder columns, by which the rows must be sorted, one for each
+/// key that the lane has. A thread has one file open at a time.
 void WriteFolder(RankContext& context, Source& source, const Destination& destination,
                  const StagedOutput& staged);
 

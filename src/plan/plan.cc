@@ -42,6 +42,54 @@ PlanPtr PlanSort(const PlanPtr& input, const std::vector<SortOrder>& keys) {
   return std::make_shared<Plan>(node, input->schema, input->name);
 }
 
+PlanPtr PlanJoin(const PlanPtr& left, const PlanPtr& right, const JoinOptions& options) {
+  const JoinSpec spec =
+      JoinSpec::Resolve({left->schema, right->schema}, {left->name, right->name}, options);
+  return std::make_shared<Plan>(JoinNode{{left, right}, spec}, spec.schema, "the join");
+}
+
+PlanPtr PlanRepartition(const PlanPtr& input, int64_t parts,
+                        const std::vector<std::string>& columns) {
+  constexpr int64_t kMostParts = 1'000'000;
+  if (parts < 1 || parts > kMostParts)
+    Fail<UsageError>("the number of parts must be from 1 to {}", kMostParts);
+  RepartitionNode node{input, static_cast<uint32_t>(parts)};
+  for (const std::string& name : columns) node.columns.push_back(FindKeyColumn(*input, name));
+  return std::make_shared<Plan>(node, input->schema, input->name);
+}
+
+std::vector<int> FindFolderColumns(const Plan& table, const std::vector<std::string>& names) {
+  std::vector<int> columns;
+  for (const std::string& name : names) {
+    const int column = FindKeyColumn(table, name);
+    const arrow::DataType& type = *table.schema->field(column)->type();
+    if (TypeOf(type).kind == ColumnType::kNested)
+      Fail("column \"{}\" is {}, which cannot name a folder", name, SqlName(type));
+    if (name.empty()) Fail("a column without a name cannot name a folder");
+    if (std::ranges::count(columns, column) > 0)
+      Fail<UsageError>("column \"{}\" is named twice", name);
+    columns.push_back(column);
+  }
+  if (columns.size() == table.schema->num_fields())
+    Fail("all columns of {} would name folders, leaving none for the files", table.name);
+  return columns;
+}
+
+PlanPtr PlanFolders(const PlanPtr& input, const std::vector<int>& columns) {
+  if (columns.empty()) return input;
+  std::vector<SortKey> keys(columns.size());
+  std::ranges::transform(columns, keys.begin(), [](int column) { return SortKey{column}; });
+  auto plan = std::make_shared<Plan>(*input);
+  if (auto* sort = std::get_if<SortNode>(&plan->node)) {
+    sort->keys.insert(sort->keys.begin(), keys.begin(), keys.end());
+  } else if (auto* repartition = std::get_if<RepartitionNode>(&plan->node)) {
+    repartition->order_within = keys;
+  } else {
+    plan->node = SortNode{input, keys};
+  }
+  return plan;
+}
+
 PlanPtr PlanLimit(const PlanPtr& input, int64_t rows) {
   if (rows < 0) Fail<UsageError>("the number of rows cannot be negative");
   return std::make_shared<Plan>(LimitNode{input, rows}, input->schema, input->name);

@@ -8,6 +8,7 @@
 #include "io/dataset.h"
 #include "io/generators.h"
 #include "kernels/key_column.h"
+#include "plan/join_spec.h"
 #include "riffle/options.h"
 
 namespace riffle {
@@ -33,9 +34,21 @@ struct LimitNode {
   int64_t rows;
 };
 
+struct JoinNode {
+  BySide<PlanPtr> inputs;
+  JoinSpec spec;
+};
+
+struct RepartitionNode {
+  PlanPtr input;
+  uint32_t parts;
+  std::vector<int> columns;
+  std::vector<SortKey> order_within;  ///< Of each part's rows; by default the input's.
+};
+
 /// What to compute, with every name resolved. Immutable, and the same on every rank.
 struct Plan {
-  std::variant<ScanNode, GenerateNode, SortNode, LimitNode> node;
+  std::variant<ScanNode, GenerateNode, SortNode, LimitNode, JoinNode, RepartitionNode> node;
   SchemaPtr schema;
   std::string name;  ///< What messages call the table.
 };
@@ -45,5 +58,14 @@ PlanPtr PlanScan(std::shared_ptr<const Dataset> dataset, const std::vector<std::
 PlanPtr PlanGenerate(const GeneratedTable& table);
 PlanPtr PlanSort(const PlanPtr& input, const std::vector<SortOrder>& keys);
 PlanPtr PlanLimit(const PlanPtr& input, int64_t rows);
+PlanPtr PlanJoin(const PlanPtr& left, const PlanPtr& right, const JoinOptions& options);
+PlanPtr PlanRepartition(const PlanPtr& input, int64_t parts,
+                        const std::vector<std::string>& columns);
+
+/// The columns that will name key=value folders.
+std::vector<int> FindFolderColumns(const Plan& table, const std::vector<std::string>& names);
+
+/// Brings the rows of each folder together, keeping their order and any parts that were asked for.
+PlanPtr PlanFolders(const PlanPtr& input, const std::vector<int>& columns);
 
 }  // namespace riffle

@@ -15,7 +15,6 @@ namespace {
 // A range's size is off by about 1/sqrt(samples in it): 15% for a partition, 1.5% for a rank.
 constexpr int64_t kSamplesPerPartition = 48;
 constexpr int64_t kSamplesPerWorker = 4096;
-constexpr int64_t kMostSamples = 4 * kMiB;
 
 /// The sort keys, and how they apply to a sample, which holds the key columns alone.
 class RangeKeys {

@@ -76,10 +76,7 @@ StreamSampler::StreamSampler(std::span<const ColumnType> types, uint64_t first_p
       step_(std::max<int64_t>(1, expected_rows / wanted)),
       most_rows_(2 * wanted + 2),
       most_bytes_(most_bytes),
-      kept_(1) {
-  for (const ColumnType& type : types) kept_[0].columns.push_back(Column::AllNull(type, 0));
-  for (Column& column : kept_[0].columns) column.validity = {};
-}
+      kept_{Batch::Empty(types)} {}
 
 void StreamSampler::Add(const Batch& batch) {
   constexpr int64_t kLeastRows = 8;
@@ -149,7 +146,7 @@ Sample SampleTable(RankContext& context, const Source& source, std::span<const i
       for (double& weight : samples[stratum].weights)
         weight *= run.rows / std::max<double>(rows, 1);
     });
-    samples.push_back(StreamSampler(types, 0, 0, 1, 0).Finish());  // Join needs at least one.
+    samples.push_back({Batch::Empty(types)});  // Join needs at least one.
     const std::vector<std::string> gathered = comm.Gather(Serialize(Sample::Join(samples)));
     samples.erase(samples.begin(), samples.end() - 1);
     for (const std::string& bytes : gathered) samples.push_back(Deserialize(bytes, types));

@@ -8,6 +8,9 @@
 
 namespace riffle {
 
+/// The root holds a sample whole, so it stops growing with the ranks here.
+constexpr int64_t kMostSamples = 4 * kMiB;
+
 /// Some rows of a table, in the order of their positions, standing for all of them.
 struct Sample {
   /// The samples, which must be at least one, one after another.

@@ -1,4 +1,4 @@
-"""A seeded table with a column of every type, NULLs and awkward values included."""
+"""Seeded tables for the tests to write."""
 
 import datetime as dt
 import random
@@ -14,6 +14,7 @@ POINT = pa.struct([("x", pa.float64()), ("tag", pa.string())])
 
 
 def all_types(rows, seed=1):
+    """A column of every type, NULLs and awkward values included."""
     rng = random.Random(seed)
 
     def maybe(make):
@@ -85,3 +86,27 @@ def all_types(rows, seed=1):
     vectors = [list_of(one_of(FLOATS), sizes=[3])() for _ in range(rows)]
     columns["vector"] = pa.array(vectors, pa.list_(pa.float32(), 3))
     return pa.table({**columns, "row": range(rows)})
+
+
+def shaped_columns(rows):
+    """Columns that call for each encoding, and ones that change their nature halfway."""
+    rng = random.Random(1)
+    half = rows // 2
+    return pa.table(
+        {
+            "ramp": range(rows),
+            "noise": [rng.getrandbits(63) for _ in range(rows)],
+            "few": [rng.choice([2**60, -5, None]) for _ in range(rows)],
+            "ramp_then_noise": [*range(half), *(rng.getrandbits(64) - 2**63 for _ in range(half))],
+            "wrapping": pa.array(
+                [*range(half), *(rng.getrandbits(32) - 2**31 for _ in range(half))], pa.int32()
+            ),
+            "few_then_many": [i % 3 * 2**50 if i < 5000 else i for i in range(rows)],
+            "rising": [1 + i / 2**28 + rng.random() / 2**28 for i in range(rows)],
+            "late": [None] * half + [0.5] * half,
+            "words": [
+                rng.choice(["a", "bb", ""]) if i < 5000 else f"{rng.random()}" for i in range(rows)
+            ],
+            "early": [f"{i}" for i in range(half - 1)] + [""] + [None] * half,
+        }
+    )

@@ -3,7 +3,6 @@
 import datetime as dt
 import os
 import pty
-import random
 import subprocess
 from decimal import Decimal
 from pathlib import Path
@@ -14,7 +13,7 @@ import pyarrow as pa
 import pyarrow.feather as feather
 import pyarrow.parquet as pq
 import pytest
-from samples import INF, NAN, all_types
+from samples import INF, NAN, all_types, shaped_columns
 from support import RANKS, TINY, command, failure, parts, read, riffle, spelt, write
 
 TABLE = all_types(2000)
@@ -57,30 +56,6 @@ def test_every_codec_is_read_by_the_peers(codec):
         .pl()
         .drop("at_time")
         .equals(pl.read_ipc("in.arrow").drop("at_time"))
-    )
-
-
-def shaped_columns(rows):
-    """Columns that call for each encoding, and ones that change their nature halfway."""
-    rng = random.Random(1)
-    half = rows // 2
-    return pa.table(
-        {
-            "ramp": range(rows),
-            "noise": [rng.getrandbits(63) for _ in range(rows)],
-            "few": [rng.choice([2**60, -5, None]) for _ in range(rows)],
-            "ramp_then_noise": [*range(half), *(rng.getrandbits(64) - 2**63 for _ in range(half))],
-            "wrapping": pa.array(
-                [*range(half), *(rng.getrandbits(32) - 2**31 for _ in range(half))], pa.int32()
-            ),
-            "few_then_many": [i % 3 * 2**50 if i < 5000 else i for i in range(rows)],
-            "rising": [1 + i / 2**28 + rng.random() / 2**28 for i in range(rows)],
-            "late": [None] * half + [0.5] * half,
-            "words": [
-                rng.choice(["a", "bb", ""]) if i < 5000 else f"{rng.random()}" for i in range(rows)
-            ],
-            "early": [f"{i}" for i in range(half - 1)] + [""] + [None] * half,
-        }
     )
 
 

@@ -1,8 +1,7 @@
 #include "io/parquet/footer.h"
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
-#include <arrow/ipc/writer.h>
-#include <arrow/util/base64.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/file_writer.h>
 
@@ -76,12 +75,9 @@ void SummarizeRowGroup(int64_t rows, const std::vector<EncodedChunk>& chunks, By
   }
 }
 
-FooterWriter::FooterWriter(const arrow::Schema& schema) : descriptor_(ParquetSchemaOf(schema)) {
-  // Arrow's readers restore from this the types that Parquet lacks, such as fixed-size lists.
-  const auto serialized = Check(arrow::ipc::SerializeSchema(schema, pool::ForArrow()));
-  arrow_schema_ = arrow::key_value_metadata(
-      {"ARROW:schema"}, {arrow::util::base64_encode(std::string_view(*serialized))});
-}
+FooterWriter::FooterWriter(const arrow::Schema& schema)
+    : descriptor_(ParquetSchemaOf(schema)),
+      arrow_schema_(arrow::key_value_metadata({kArrowSchemaKey}, {EncodeArrowSchema(schema)})) {}
 
 std::string FooterWriter::Write(std::span<const Segment> segments) const {
   const auto file = parquet::FileMetaDataBuilder::Make(

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
 #include "io/parquet/chunk_encoder.h"
+#include "io/parquet/parquet_schema.h"
 
 namespace riffle {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 class Encoder final : public ChunkEncoder {
  public:
   Encoder(const std::shared_ptr<arrow::Field>& field, CodecChoice codec)
-      : schema_(arrow::schema({field})),
+      : schema_(arrow::schema({WithPlainLists(field)})),
         file_(Check(arrow::io::BufferOutputStream::Create(0, pool::ForArrow()))) {
     constexpr int64_t kDictionaryBytes = 256 << 10;  // A failed attempt then costs little.
     const auto properties = parquet::WriterProperties::Builder()

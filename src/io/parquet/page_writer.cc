@@ -133,11 +133,7 @@ Column ValidValues(const Column& column) {
   Column values = column;
   values.validity = {};
   if (column.validity.view().find('\0') == std::string_view::npos) return values;
-  PoolVector<uint32_t> rows(column.size);
-  size_t count = 0;
-  const uint8_t* valid = column.valid();
-  for (uint32_t row = 0; row < rows.size(); count += valid[row++]) rows[count] = row;
-  return Take(values, Rows(rows).first(count));
+  return Take(values, RowsWhere(column.validity.view(), 1));
 }
 
 }  // namespace riffle

@@ -2,6 +2,7 @@
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <unistd.h>
@@ -86,9 +87,14 @@ class ParquetFile final : public TableFile {
     arrow::FieldVector library_fields;
     for (const auto& field : manifest.schema_fields) {
       AddLeaves(field, leaves_.emplace_back());
-      library_fields.push_back(field.field);
+      library_fields.push_back(WithPlainLists(field.field));
     }
     library_schema_ = LogicalSchema(arrow::Schema(library_fields));
+    if (manifest.origin_schema) {
+      // Arrow has no other way to be told which types to read.
+      auto& stored = const_cast<arrow::KeyValueMetadata&>(*metadata_->key_value_metadata());
+      Check(stored.Set(kArrowSchemaKey, EncodeArrowSchema(*library_schema_)));
+    }
     for (int i = 0; i < metadata_->num_row_groups(); ++i)
       sections_.push_back(Measure(*metadata_->RowGroup(i)));
   }

@@ -2,13 +2,17 @@
 
 #include <span>
 
+#include <arrow/buffer.h>
+#include <arrow/ipc/writer.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/base64.h>
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/properties.h>
 
 #include "base/error.h"
+#include "base/memory_pool.h"
 
 namespace riffle {
 namespace {
@@ -102,6 +106,20 @@ std::shared_ptr<parquet::SchemaDescriptor> ParquetSchemaOf(const arrow::Schema& 
   auto annotated = std::make_shared<parquet::SchemaDescriptor>();
   annotated->Init(Annotate(descriptor->schema_root(), remaining));
   return annotated;
+}
+
+std::string EncodeArrowSchema(const arrow::Schema& schema) {
+  return arrow::util::base64_encode(
+      std::string_view(*Check(arrow::ipc::SerializeSchema(schema, pool::ForArrow()))));
+}
+
+std::shared_ptr<arrow::Field> WithPlainLists(const std::shared_ptr<arrow::Field>& field) {
+  const arrow::DataType& storage = StorageOf(*field->type());
+  arrow::FieldVector children;
+  for (const auto& child : storage.fields()) children.push_back(WithPlainLists(child));
+  return field->WithType(storage.id() == arrow::Type::FIXED_SIZE_LIST
+                             ? arrow::list(children[0])
+                             : WithChildren(field->type(), children));
 }
 
 bool IsStoredAsHeld(const parquet::ColumnDescriptor& column, const arrow::DataType& type) {

@@ -19,6 +19,14 @@ SchemaPtr SchemaOf(const parquet::arrow::SchemaManifest& manifest);
 /// The inverse, for writing.
 std::shared_ptr<parquet::SchemaDescriptor> ParquetSchemaOf(const arrow::Schema& schema);
 
+/// The key under which Arrow's readers find the types that Parquet lacks, and its value.
+constexpr const char* kArrowSchemaKey = "ARROW:schema";
+std::string EncodeArrowSchema(const arrow::Schema& schema);
+
+/// With plain lists for fixed-size ones, which Arrow cannot read or write when they are NULL.
+/// riffle holds both alike.
+std::shared_ptr<arrow::Field> WithPlainLists(const std::shared_ptr<arrow::Field>& field);
+
 /// Whether a flat column's values are the same bytes in Parquet's pages as in memory.
 bool IsStoredAsHeld(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
 

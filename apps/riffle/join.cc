@@ -1,0 +1,37 @@
+#include "base/error.h"
+#include "column_list.h"
+#include "verb.h"
+
+namespace riffle::cli {
+namespace {
+
+DataFrame Build(Session& session, const Arguments& arguments) {
+  const std::vector<std::string>& inputs = arguments.inputs();
+  if (inputs.size() != 2) {
+    Fail<UsageError>("join takes two inputs, not {}; put a glob in quotes", inputs.size());
+  }
+  JoinOptions options{
+      .type = static_cast<JoinType>(arguments.Choice("how", kJoinTypeNames)),
+      .strategy = static_cast<JoinStrategy>(arguments.Choice("strategy", kJoinStrategyNames))};
+  if (arguments.Has("on")) options.on = ParseJoinKeys(arguments.Text("on"));
+  const std::string format = arguments.Text("input-format");
+  const DataFrame left = session.Read({inputs[0]}, format);
+  return left.Join(session.Read({inputs[1]}, format), options);
+}
+
+}  // namespace
+
+Verb JoinVerb() {
+  return {
+      "join",
+      "Join two tables on equal keys, however skewed",
+      "LEFT RIGHT --on KEYS [--how TYPE] [-o OUT]",
+      {"riffle join events.parquet users.parquet --on user_id=id -o joined",
+       "mpirun -n 8 riffle join today yesterday --on site,day --how anti -o new.parquet"},
+      {{"on", "KEYS", "left=right pairs; a single name is on both sides and appears once"},
+       {"how", "TYPE", "inner (the default), left, right, full, semi, anti or cross"},
+       {"strategy", "S", "auto (the default), broadcast, hash or merge; all give the same rows"}},
+      Build};
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,169 @@
+#include "kernels/spark_hash.h"
+
+#include <array>
+#include <bit>
+#include <functional>
+
+#include <arrow/array/array_nested.h>
+#include <arrow/array/util.h>
+#include <arrow/extension_type.h>
+#include <arrow/type_traits.h>
+
+#include "columns/arrow_bridge.h"
+#include "columns/ordered_bits.h"
+
+namespace riffle {
+namespace {
+
+using arrow::Type;
+
+/// Folds the value of one row into a hash.
+using Hasher = std::function<uint32_t(int64_t row, uint32_t hash)>;
+
+constexpr uint32_t kSeed = 42;
+
+uint32_t Absorb(uint32_t hash, uint32_t word) {
+  return std::rotl(hash ^ std::rotl(word * 0xCC9E2D51, 15) * 0x1B873593, 13) * 5 + 0xE6546B64;
+}
+
+uint32_t Finish(uint32_t hash, uint32_t length) {
+  hash ^= length;
+  hash = (hash ^ hash >> 16) * 0x85EBCA6B;
+  hash = (hash ^ hash >> 13) * 0xC2B2AE35;
+  return hash ^ hash >> 16;
+}
+
+uint32_t HashInt(uint32_t value, uint32_t hash) { return Finish(Absorb(hash, value), 4); }
+uint32_t HashLong(uint64_t value, uint32_t hash) {
+  return Finish(Absorb(Absorb(hash, value), value >> 32), 8);
+}
+
+/// Unlike standard Murmur3, Spark takes each of the last bytes as a signed word of its own.
+uint32_t HashBytes(std::string_view bytes, uint32_t hash) {
+  size_t i = 0;
+  for (; i + 4 <= bytes.size(); i += 4) hash = Absorb(hash, Load<uint32_t>(&bytes[i]));
+  for (; i < bytes.size(); ++i) hash = Absorb(hash, static_cast<int8_t>(bytes[i]));
+  return Finish(hash, bytes.size());
+}
+
+/// As the shortest big-endian form, which is what Java's BigInteger gives.
+uint32_t HashBigInteger(std::string_view little_endian, bool is_signed, uint32_t hash) {
+  std::array<char, 33> digits{};
+  const char filler = is_signed && static_cast<int8_t>(little_endian.back()) < 0 ? -1 : 0;
+  digits[0] = filler;
+  std::ranges::reverse_copy(little_endian, &digits[1]);
+  std::string_view bytes(digits.data(), little_endian.size() + 1);
+  while (bytes.size() > 1 && bytes[0] == filler && ((bytes[1] ^ filler) & 0x80) == 0)
+    bytes.remove_prefix(1);
+  return HashBytes(bytes, hash);
+}
+
+Hasher HasherOf(const Column& column, const TypePtr& type);
+
+Hasher ChildHasher(const std::shared_ptr<arrow::Array>& child) {
+  return HasherOf(FromArrow(child, child->type()), child->type());
+}
+
+template <class ListArray>
+Hasher ListHasher(const std::shared_ptr<arrow::Array>& array) {
+  const auto list = std::static_pointer_cast<ListArray>(array);
+  return [list, element = ChildHasher(list->values())](int64_t row, uint32_t hash) {
+    for (int64_t i = 0; i < list->value_length(row); ++i)
+      hash = element(list->value_offset(row) + i, hash);
+    return hash;
+  };
+}
+
+Hasher NestedHasher(const std::shared_ptr<arrow::Array>& array) {
+  if (array->type_id() == Type::LIST) return ListHasher<arrow::ListArray>(array);
+  if (array->type_id() == Type::LARGE_LIST) return ListHasher<arrow::LargeListArray>(array);
+  if (array->type_id() == Type::FIXED_SIZE_LIST)
+    return ListHasher<arrow::FixedSizeListArray>(array);
+  std::vector<Hasher> members;
+  for (const auto& member : static_cast<const arrow::StructArray&>(*array).fields())
+    members.push_back(ChildHasher(member));
+  return [members](int64_t row, uint32_t hash) {
+    for (const Hasher& member : members) hash = member(row, hash);
+    return hash;
+  };
+}
+
+/// `hash_value` gets the rows that are not NULL; a NULL leaves the hash as it is.
+template <class HashValue>
+Hasher SkippingNulls(const Column& column, HashValue hash_value) {
+  return [column, hash_value](int64_t row, uint32_t hash) {
+    return column.IsNull(row) ? hash : hash_value(column, row, hash);
+  };
+}
+
+Hasher TimestampHasher(const Column& column, arrow::TimeUnit::type unit) {
+  constexpr std::array<uint64_t, 3> kMicrosecondsPerTick = {1'000'000, 1000, 1};
+  return SkippingNulls(column, [=](const Column& values, int64_t row, uint32_t hash) {
+    const int64_t ticks = values.as<int64_t>()[row];
+    return HashLong(unit == arrow::TimeUnit::NANO ? ticks / 1000 - (ticks % 1000 < 0)
+                                                  : ticks * kMicrosecondsPerTick[unit],
+                    hash);
+  });
+}
+
+Hasher NumberHasher(const Column& column, ColumnType::Kind kind) {
+  return WithUnsigned(column.width, [&]<class Bits>(Bits) {
+    return SkippingNulls(column, [kind](const Column& values, int64_t row, uint32_t hash) {
+      const Bits bits = kind == ColumnType::kFloat ? CanonicalFloat(values.as<Bits>()[row])
+                                                   : values.as<Bits>()[row];
+      if (kind != ColumnType::kUnsigned) {
+        return sizeof(Bits) == 8 ? HashLong(bits, hash)
+                                 : HashInt(static_cast<std::make_signed_t<Bits>>(bits), hash);
+      }
+      // Spark reads an unsigned type as the next wider signed one, and the widest as a decimal.
+      if (sizeof(Bits) == 8) return HashBigInteger(values.BytesAt(row), /*is_signed=*/false, hash);
+      return sizeof(Bits) == 4 ? HashLong(bits, hash) : HashInt(bits, hash);
+    });
+  });
+}
+
+Hasher HasherOf(const Column& column, const TypePtr& type) {
+  constexpr int kDigitsInLong = 18;
+  const Type::type id = type->id();
+  if (id == Type::EXTENSION)
+    return HasherOf(column, static_cast<const arrow::ExtensionType&>(*type).storage_type());
+  if (id == Type::HALF_FLOAT)
+    return HasherOf(Cast(column, type, arrow::float32()), arrow::float32());
+  if (id == Type::DATE64) return HasherOf(Cast(column, type, arrow::date32()), arrow::date32());
+  if (id == Type::TIMESTAMP)
+    return TimestampHasher(column, static_cast<const arrow::TimestampType&>(*type).unit());
+  if (arrow::is_decimal(id)) {
+    const bool is_long = static_cast<const arrow::DecimalType&>(*type).precision() <= kDigitsInLong;
+    return SkippingNulls(column, [is_long](const Column& values, int64_t row, uint32_t hash) {
+      const std::string_view bytes = values.BytesAt(row);
+      if (!is_long) return HashBigInteger(bytes, /*is_signed=*/true, hash);
+      return HashLong(bytes.size() == 4 ? Load<int32_t>(bytes.data()) : Load<int64_t>(bytes.data()),
+                      hash);
+    });
+  }
+  const ColumnType::Kind kind = TypeOf(*type).kind;
+  if (kind == ColumnType::kNested) {
+    return SkippingNulls(
+        column, [nested = NestedHasher(ToArrow(column, type))](
+                    const Column&, int64_t row, uint32_t hash) { return nested(row, hash); });
+  }
+  if (kind != ColumnType::kText && kind != ColumnType::kFixedBytes)
+    return NumberHasher(column, kind);
+  return SkippingNulls(column, [](const Column& values, int64_t row, uint32_t hash) {
+    return HashBytes(values.BytesAt(row), hash);
+  });
+}
+
+}  // namespace
+
+PoolVector<uint32_t> SparkHashes(const Batch& batch, const arrow::Schema& schema,
+                                 std::span<const int> columns) {
+  PoolVector<uint32_t> hashes(batch.rows, kSeed);
+  for (const int column : columns) {
+    const Hasher hasher = HasherOf(batch.columns[column], schema.field(column)->type());
+    for (int64_t row = 0; row < batch.rows; ++row) hashes[row] = hasher(row, hashes[row]);
+  }
+  return hashes;
+}
+
+}  // namespace riffle

@@ -1,0 +1,88 @@
+"""Real Spark reads what riffle writes, and the other way round."""
+
+import datetime as dt
+import os
+import time
+
+import pyarrow as pa
+import pytest
+from pyspark.sql import SparkSession
+from samples import all_types, shaped_columns
+from support import parts, read, riffle, spelt, write
+
+NOT_IN_SPARK = ["float16", "decimal60", "uuid", "time_ms", "time_us", "timestamp_ns", "nothing"]
+TABLE = all_types(300).drop_columns(NOT_IN_SPARK)
+
+
+@pytest.fixture(scope="module")
+def spark():
+    os.environ.update(TZ="UTC", SPARK_LOCAL_IP="127.0.0.1")
+    time.tzset()
+    builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
+    session = builder.config("spark.sql.session.timeZone", "UTC").getOrCreate()
+    yield session
+    session.stop()
+
+
+def load(spark, path):
+    return spark.read.parquet(os.path.abspath(path))
+
+
+@pytest.mark.parametrize("table", [TABLE, shaped_columns(300_000)], ids=["types", "encodings"])
+def test_spark_reads_what_riffle_wrote(spark, table):
+    write("in.parquet", table)
+    riffle("convert", "in.parquet", "-o", "out.parquet", ranks=2)
+    theirs, ours = (
+        load(spark, name).selectExpr("md5(to_json(struct(*))) AS row").toArrow()
+        for name in ("in.parquet", "out.parquet")
+    )
+    assert len(ours) == len(table) and ours == theirs
+
+
+def test_riffle_reads_what_spark_wrote(spark):
+    times = "timestamp'0001-01-01 00:00:00', timestamp'9999-12-31 23:59:59.999999'"
+    frame = spark.sql(
+        f"SELECT explode(array({times})) AS t, map('a', array(1.5)) AS m, 'x y/z' AS k"
+    )
+    spark.conf.set("spark.sql.parquet.int96RebaseModeInWrite", "CORRECTED")
+    frame.write.partitionBy("k").parquet(os.path.abspath("in"))
+    riffle("sort", "in", "--by", "t desc", "-o", "out", ranks=2)
+    assert read("out")["t"].cast(pa.timestamp("us")).to_pylist() == [
+        dt.datetime.max,
+        dt.datetime.min,
+    ]
+    assert load(spark, "out").schema == load(spark, "in").schema
+    assert spelt(load(spark, "out").sort("t").toArrow()) == spelt(frame.sort("t").toArrow())
+
+
+def test_each_row_lands_in_sparks_partition(spark):
+    write("in.parquet", TABLE)
+    keys = [name for name in TABLE.column_names if name != "map"] + ["string,int32,deep"]
+    expected = (
+        load(spark, "in.parquet")
+        .selectExpr(*(f"pmod(hash({key}), 13) AS `{key}`" for key in keys))
+        .toArrow()
+    )
+    by_spark = (
+        load(spark, "in.parquet")
+        .repartition(13, "string")
+        .selectExpr("row", "spark_partition_id() AS p")
+        .sort("row")
+        .toArrow()
+    )
+    assert by_spark["p"].to_pylist() == expected["string"].to_pylist()
+    for key in keys:
+        riffle("repartition", "in.parquet", "-n", 13, "--by", key, "-o", key)
+        found = {
+            row: number
+            for number, part in enumerate(parts(key))
+            for row in read(part)["row"].to_pylist()
+        }
+        assert [found[row] for row in range(len(TABLE))] == expected[key].to_pylist(), key
+
+
+def test_spark_reads_key_folders(spark):
+    keys = ["a/b", "%2F", "..", "x=y", None, "NULL", "__HIVE_DEFAULT_PARTITION__", "a b", "x+y"]
+    write("in.parquet", row=range(len(keys)), key=keys, day=[dt.date(2020, 1, 2)] * len(keys))
+    riffle("split", "in.parquet", "--by", "key,day", "-o", "out", ranks=2)
+    assert load(spark, "out").sort("row").toArrow().to_pylist() == read("in.parquet").to_pylist()

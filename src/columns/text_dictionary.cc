@@ -1,12 +1,17 @@
 #include "columns/text_dictionary.h"
 
+#include <bit>
+
 #include "base/hash.h"
 
 namespace riffle {
 
 uint32_t TextDictionary::Add(std::string_view text) {
-  if (entries_.size() * 2 >= slots_.size()) Grow();
-  const auto hash = static_cast<uint32_t>(HashText(text));
+  Reserve(size() + 1);
+  return Add(text, HashText(text));
+}
+
+inline uint32_t TextDictionary::Add(std::string_view text, uint32_t hash) {
   for (size_t i = hash;; ++i) {
     Slot& slot = slots_[i & (slots_.size() - 1)];
     if (slot.code_plus_one == 0) {
@@ -22,7 +27,18 @@ uint32_t TextDictionary::Add(std::string_view text) {
 
 PoolVector<uint32_t> TextDictionary::AddAll(const Column& texts) {
   PoolVector<uint32_t> codes(texts.size);
-  for (int64_t i = 0; i < texts.size; ++i) codes[i] = Add(texts.texts()[i]);
+  constexpr int64_t kChunk = 256;
+  const std::string_view* values = texts.texts();
+  for (int64_t begin = 0; begin < texts.size; begin += kChunk) {
+    const int64_t end = std::min(begin + kChunk, texts.size);
+    Reserve(size() + end - begin);
+    for (int64_t i = begin; i < end; ++i) __builtin_prefetch(values[i].data());
+    for (int64_t i = begin; i < end; ++i) {
+      codes[i] = HashText(values[i]);
+      __builtin_prefetch(&slots_[codes[i] & (slots_.size() - 1)]);
+    }
+    for (int64_t i = begin; i < end; ++i) codes[i] = Add(values[i], codes[i]);
+  }
   return codes;
 }
 
@@ -44,8 +60,10 @@ std::string_view TextDictionary::Keep(std::string_view text) {
   return {copy, text.size()};
 }
 
-void TextDictionary::Grow() {
-  PoolVector<Slot> larger(std::max<size_t>(64, slots_.size() * 4), Slot{});
+void TextDictionary::Reserve(int64_t entries) {
+  if (2 * entries < std::ssize(slots_)) return;
+  PoolVector<Slot> larger(std::bit_ceil<size_t>(4 * entries + 1), Slot{});
+  entries_.reserve(larger.size() / 2);
   for (const Slot& slot : slots_) {
     if (slot.code_plus_one == 0) continue;
     size_t i = slot.hash;

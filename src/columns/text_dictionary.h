@@ -16,6 +16,9 @@ class TextDictionary {
   /// The codes of all values of a text column.
   PoolVector<uint32_t> AddAll(const Column& texts);
 
+  /// Makes room for this many entries in all.
+  void Reserve(int64_t entries);
+
   int64_t size() const { return std::ssize(entries_); }
   int64_t text_bytes() const { return text_bytes_; }
   std::span<const std::string_view> entries() const { return entries_; }
@@ -29,8 +32,8 @@ class TextDictionary {
     uint32_t code_plus_one;  // 0 marks an empty slot.
   };
 
+  uint32_t Add(std::string_view text, uint32_t hash);
   std::string_view Keep(std::string_view text);
-  void Grow();
 
   PoolVector<Slot> slots_;
   PoolVector<std::string_view> entries_;

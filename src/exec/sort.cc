@@ -31,10 +31,8 @@ class SortedSource final : public Source {
     constexpr int64_t kFewRows = 16;  // So few cannot be cut smaller, however large they are.
     constexpr int64_t kMostPieces = 64;
     const Extent extent = store.extents()[partition];
-    // Spilled bytes are held twice while they are decoded; the other half is the writer's.
-    const int64_t needed_bytes =
-        extent.bytes + std::max(extent.bytes, extent.rows * kSortBytesPerRow);
-    const int64_t usable_bytes = context_.tuning.work_bytes / 2;
+    const int64_t needed_bytes = extent.bytes + extent.rows * kSortBytesPerRow;
+    const int64_t usable_bytes = context_.tuning.work_bytes / 2;  // The rest is the writer's.
     if (needed_bytes <= usable_bytes || extent.rows <= kFewRows) {
       return store.Read(partition, FirstIndices(schema()->num_fields()), INT64_MAX,
                         [&](const Batch& rows) { EmitSorted(rows, extent, columns, sink); });

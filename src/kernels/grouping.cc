@@ -20,4 +20,11 @@ Grouping Grouping::Of(std::span<const uint32_t> partitions, uint32_t partition_c
   return grouping;
 }
 
+Grouping Grouping::AllTo(uint32_t row_count, uint32_t begin, uint32_t end) {
+  Grouping grouping{FirstRows(row_count), {}};
+  for (uint32_t partition = begin; partition < end && row_count > 0; ++partition)
+    grouping.groups.push_back({partition, 0, row_count});
+  return grouping;
+}
+
 }  // namespace riffle

@@ -19,6 +19,9 @@ struct Grouping {
   /// Row i goes to partitions[i], or nowhere if that is `partition_count`. Stable.
   static Grouping Of(std::span<const uint32_t> partitions, uint32_t partition_count);
 
+  /// All rows go to each of the partitions from `begin` to `end`, which is excluded.
+  static Grouping AllTo(uint32_t row_count, uint32_t begin, uint32_t end);
+
   Rows RowsOf(const Group& group) const { return {&rows[group.begin], group.count}; }
 
   PoolVector<uint32_t> rows;

@@ -51,6 +51,7 @@ std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, u
       const Grouping grouping = route(batch, position);
       for (const Grouping::Group& group : grouping.groups)
         context.counters[kRowsOut] += group.count;
+      const BlockEncoder encoder(batch, grouping, position);
       const auto groups_from = [&](int rank) {
         return std::ranges::lower_bound(grouping.groups, first_of(rank), {},
                                         &Grouping::Group::partition);
@@ -59,7 +60,7 @@ std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, u
       for (int step = 1; step <= ranks; ++step) {
         const int rank = (own + step) % ranks;
         const std::span groups(groups_from(rank), groups_from(rank + 1));
-        if (!groups.empty()) send(rank, Block::Encode(batch, grouping, groups, position));
+        if (!groups.empty()) send(rank, encoder.Encode(groups));
       }
       position += batch.rows;
     });
@@ -80,7 +81,7 @@ std::unique_ptr<PartitionStore> Subdivide(RankContext& context, const SchemaPtr&
   uint64_t position = 0;
   Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
     const Grouping grouping = route(batch, position);
-    pieces->Add(Block::Encode(batch, grouping, grouping.groups, position));
+    pieces->Add(Block::Encode(batch, grouping, position));
     position += batch.rows;
   });
   store.Read(partition, FirstIndices(schema->num_fields()), context.tuning.batch_bytes,

@@ -83,9 +83,8 @@ class RangeKeys {
 Router RangeRouter(RankContext& context, const Source& source, const std::vector<SortKey>& keys,
                    uint32_t partitions) {
   if (partitions == 1) {
-    return [](const Batch& batch, uint64_t /*position*/) {
-      return Grouping{FirstRows(batch.rows), {{0, 0, static_cast<uint32_t>(batch.rows)}}};
-    };
+    return
+        [](const Batch& batch, uint64_t /*position*/) { return Grouping::AllTo(batch.rows, 0, 1); };
   }
   const RangeKeys range_keys(source.schema(), keys);
   const int64_t workers = context.comm.size() * context.most_threads;

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
+#include "base/byte_size.h"
 #include "base/bytes.h"
+#include "base/simd.h"
+#include "columns/ordered_bits.h"
 #include "columns/take.h"
 
 namespace riffle {
@@ -15,6 +19,9 @@ enum Form : uint8_t {
   kCodes,      // A code a row.
   kShortText,  // The total length, a one-byte length a row, the text.
   kLongText,   // The same with four-byte lengths.
+  kOffsets1,   // A base, and an offset from it for each row: of one, two or four bytes.
+  kOffsets2,
+  kOffsets4,
 };
 constexpr uint8_t kHasValidity = 0x80;
 
@@ -29,11 +36,11 @@ struct Heading {
 bool IsText(Form form) { return form == kShortText || form == kLongText; }
 
 size_t PrefixBytes(Form form) {
-  return IsText(form) ? sizeof(uint64_t) : form == kConstant ? sizeof(Code) : 0;
+  return form >= kShortText ? sizeof(uint64_t) : form == kConstant ? sizeof(Code) : 0;
 }
 
 size_t BytesPerRow(Form form, int width) {
-  constexpr std::array<size_t, 5> kBytes = {0, 0, sizeof(Code), sizeof(uint8_t), sizeof(uint32_t)};
+  constexpr std::array<size_t, 8> kBytes = {0, 0, sizeof(Code), 1, 4, 1, 2, 4};
   return form == kFixed ? width : kBytes[form];
 }
 
@@ -55,10 +62,52 @@ struct Piece {
   char* values;
 };
 
+template <class Wide, class Offset>
+RIFFLE_SIMD void Subtract(const Wide* values, size_t count, uint64_t base, Offset* __restrict out) {
+  for (size_t i = 0; i < count; ++i) out[i] = values[i] - base;
+}
+
+template <class Wide, class Offset>
+RIFFLE_SIMD void AddBack(const char* offsets, size_t count, uint64_t base, Wide* __restrict out) {
+  for (size_t i = 0; i < count; ++i) out[i] = base + Load<Offset>(offsets + i * sizeof(Offset));
+}
+
+/// Replaces the values by their offsets from the least, which it returns, if those are narrower.
+template <class Wide>
+std::optional<uint64_t> Narrow(Column& column) {
+  const auto width_for = [&](int64_t count, uint64_t& base) {
+    const auto [min, max] = RangeOf(column.as<Wide>(), count);
+    base = min;
+    return std::bit_ceil<unsigned>(CeilDiv(std::bit_width(max - base), 8));
+  };
+  constexpr int64_t kGlancedValues = 32;  // Enough to rule out most floats.
+  uint64_t base = 0;
+  if (column.size < kGlancedValues || width_for(kGlancedValues, base) >= sizeof(Wide))
+    return std::nullopt;
+  const unsigned width = width_for(column.size, base);
+  if (width >= sizeof(Wide)) return std::nullopt;
+  const Buffer wide = std::exchange(column.values, Buffer::Allocate(column.size * width));
+  column.width = width;
+  WithUnsigned(width, [&]<class Offset>(Offset) {
+    Subtract(wide.as<Wide>(), column.size, base, column.as<Offset>());
+  });
+  return base;
+}
+
+template <class Wide>
+void ReadOffsets(const Piece& piece, Wide* out) {
+  WithUnsigned(BytesPerRow(piece.form, 0), [&]<class Offset>(Offset) {
+    AddBack<Wide, Offset>(piece.values + sizeof(uint64_t), piece.rows, Load<uint64_t>(piece.values),
+                          out);
+  });
+}
+
 /// Writes one column of a batch into fragments.
 class ColumnEncoder {
  public:
-  ColumnEncoder(const Column& column, size_t block_rows) : column_(column) {
+  ColumnEncoder(const Column& column, std::optional<uint64_t> base, size_t block_rows)
+      : column_(column), base_(base) {
+    if (base) form_ = static_cast<Form>(kOffsets1 + std::countr_zero<unsigned>(column.width));
     if (column.layout == Column::kFixed) return;
     if (column.layout == Column::kCoded) {
       const int64_t entries = column.dictionary->size;
@@ -93,9 +142,6 @@ class ColumnEncoder {
     if (column_.validity)
       Gather(column_.validity.data(), 1, rows, std::exchange(out, out + rows.size()));
     switch (form_) {
-      case kFixed:
-        Gather(column_.values.data(), column_.width, rows, out);
-        return out + rows.size() * column_.width;
       case kConstant:
         return Store<Code>(out, 0);
       case kCodes:
@@ -105,8 +151,12 @@ class ColumnEncoder {
         return out;
       case kShortText:
         return WriteText<uint8_t>(rows, out);
-      default:
+      case kLongText:
         return WriteText<uint32_t>(rows, out);
+      default:
+        if (base_) out = Store(out, *base_);
+        Gather(column_.values.data(), column_.width, rows, out);
+        return out + rows.size() * column_.width;
     }
   }
 
@@ -135,6 +185,7 @@ class ColumnEncoder {
   }
 
   const Column& column_;
+  std::optional<uint64_t> base_;
   Form form_ = kFixed;
 };
 
@@ -175,6 +226,10 @@ Column DecodeColumn(std::span<const Piece> pieces, int64_t rows, ColumnType type
     if (piece.validity != nullptr) std::memcpy(column.valid() + row, piece.validity, piece.rows);
     if (piece.form == kFixed) {
       std::memcpy(column.values.data() + row * type.width, piece.values, piece.rows * type.width);
+    } else if (piece.form >= kOffsets1 && type.width == sizeof(uint32_t)) {
+      ReadOffsets(piece, column.as<uint32_t>() + row);
+    } else if (piece.form >= kOffsets1) {
+      ReadOffsets(piece, column.as<uint64_t>() + row);
     } else if (piece.form == kShortText) {
       ReadText<uint8_t>(piece, column.texts() + row);
     } else if (piece.form == kLongText) {
@@ -208,8 +263,19 @@ std::shared_ptr<const Column> GetDictionary(ByteReader& in, const Owner& owner) 
 
 }  // namespace
 
-Buffer Block::Encode(const Batch& batch, const Grouping& grouping,
-                     std::span<const Grouping::Group> groups, uint64_t position) {
+BlockEncoder::BlockEncoder(Batch batch, const Grouping& grouping, uint64_t position)
+    : batch_(std::move(batch)), grouping_(grouping), position_(position) {
+  for (Column& column : batch_.columns) {
+    const bool is_aligned =
+        column.layout == Column::kFixed &&
+        reinterpret_cast<uintptr_t>(column.values.data()) % std::max(column.width, 1) == 0;
+    bases_.push_back(is_aligned && column.width == 8   ? Narrow<int64_t>(column)
+                     : is_aligned && column.width == 4 ? Narrow<int32_t>(column)
+                                                       : std::nullopt);
+  }
+}
+
+Buffer BlockEncoder::Encode(std::span<const Grouping::Group> groups) const {
   std::vector<Heading> headings;
   size_t rows = 0;
   for (const Grouping::Group& group : groups) {
@@ -218,13 +284,13 @@ Buffer Block::Encode(const Batch& batch, const Grouping& grouping,
   }
 
   ByteWriter header;
-  header.Put(position);
+  header.Put(position_);
   std::vector<ColumnEncoder> encoders;
-  for (const Column& column : batch.columns) {
-    ColumnEncoder& encoder = encoders.emplace_back(column, rows);
+  for (const Column& column : batch_.columns) {
+    ColumnEncoder& encoder = encoders.emplace_back(column, bases_[encoders.size()], rows);
     PutDictionary(encoder.dictionary(), header);
     for (size_t i = 0; i < groups.size(); ++i) {
-      headings[i].bytes += encoder.MeasureText(grouping.RowsOf(groups[i]));
+      headings[i].bytes += encoder.MeasureText(grouping_.RowsOf(groups[i]));
     }
     for (Heading& heading : headings) {
       heading.bytes += encoder.prefix_bytes() + heading.rows * encoder.bytes_per_row();
@@ -242,15 +308,18 @@ Buffer Block::Encode(const Batch& batch, const Grouping& grouping,
   // Column by column, so that the values being gathered stay in cache.
   for (const ColumnEncoder& encoder : encoders) {
     for (size_t i = 0; i < groups.size(); ++i) {
-      cursors[i] = encoder.Write(grouping.RowsOf(groups[i]), cursors[i]);
+      cursors[i] = encoder.Write(grouping_.RowsOf(groups[i]), cursors[i]);
     }
   }
   return block;
 }
 
 Buffer Block::Encode(const Batch& batch, uint32_t partition, uint64_t position) {
-  const Grouping all{FirstRows(batch.rows), {{partition, 0, static_cast<uint32_t>(batch.rows)}}};
-  return Encode(batch, all, std::span(all.groups).first(batch.rows > 0 ? 1 : 0), position);
+  return Encode(batch, Grouping::AllTo(batch.rows, partition, partition + 1), position);
+}
+
+Buffer Block::Encode(const Batch& batch, const Grouping& grouping, uint64_t position) {
+  return BlockEncoder(batch, grouping, position).Encode(grouping.groups);
 }
 
 Block Block::Parse(const Buffer& encoded, size_t columns) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -13,6 +14,7 @@
 //   fragment = the rows of one batch for one partition; for each column:
 //              a form byte, a validity byte per row if the form says so, and the values
 //
+// Numbers that lie close together are stored as narrow offsets from their least.
 // Coded text refers to the block's dictionaries until a store rewrites the codes to its own.
 
 namespace riffle {
@@ -32,9 +34,8 @@ struct Fragment {
 };
 
 struct Block {
-  /// Encodes the rows of `groups`, which are some of grouping.groups.
-  static Buffer Encode(const Batch& batch, const Grouping& grouping,
-                       std::span<const Grouping::Group> groups, uint64_t position);
+  /// Encodes a fragment for each group.
+  static Buffer Encode(const Batch& batch, const Grouping& grouping, uint64_t position);
 
   /// Encodes a whole batch as one fragment.
   static Buffer Encode(const Batch& batch, uint32_t partition = 0, uint64_t position = 0);
@@ -47,6 +48,21 @@ struct Block {
 
   Dictionaries dictionaries;
   std::vector<Fragment> fragments;
+};
+
+/// Encodes several blocks from one batch.
+class BlockEncoder {
+ public:
+  BlockEncoder(Batch batch, const Grouping& grouping, uint64_t position);
+
+  /// `groups` are some of the grouping's.
+  Buffer Encode(std::span<const Grouping::Group> groups) const;
+
+ private:
+  Batch batch_;
+  std::vector<std::optional<uint64_t>> bases_;  // Of the columns that have been narrowed.
+  const Grouping& grouping_;
+  uint64_t position_;
 };
 
 /// The given columns of some fragments, one after another. Text points into the fragments, which

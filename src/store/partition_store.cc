@@ -55,8 +55,8 @@ void PartitionStore::Add(const Buffer& encoded) {
       const uint32_t partition = next->partition - first_partition_;
       Fragment& kept = in_memory_[partition].emplace_back(*next);
       kept.data = Allocate(shelf, kept.bytes);
+      if (recodes) Recode(*next, types_, new_codes);
       std::memcpy(kept.data, next->data, kept.bytes);
-      if (recodes) Recode(kept, types_, new_codes);
       extents_[partition] += {kept.rows, static_cast<int64_t>(kept.bytes)};
     }
     Hold(shelf, (next - first) * kIndexBytesPerFragment);
@@ -94,7 +94,7 @@ void PartitionStore::AddAsText(const Buffer& encoded, const Block& block) {
     grouping.groups.push_back({fragment.partition, begin, fragment.rows});
     begin += fragment.rows;
   }
-  Add(Block::Encode(batch, grouping, grouping.groups, block.fragments[0].position));
+  Add(Block::Encode(batch, grouping, block.fragments[0].position));
 }
 
 char* PartitionStore::Allocate(Shelf& shelf, size_t bytes) {
@@ -162,9 +162,8 @@ void PartitionStore::SpillLargestShelf() {
 void PartitionStore::Seal() {
   for (size_t column = 0; column < types_.size(); ++column) {
     dictionaries_.push_back(interned_[column].size() > 0 ? interned_[column].ToColumn() : nullptr);
-    if (!types_[column].is_variable()) continue;
-    decoding_bytes_per_row_ +=
-        has_plain_text_[column] ? sizeof(std::string_view) : sizeof(uint32_t);
+    const bool is_coded = types_[column].is_variable() && !has_plain_text_[column];
+    decoding_bytes_per_row_ += is_coded ? sizeof(uint32_t) : types_[column].width;
   }
   interned_.clear();
   for (Extent& extent : extents_) extent.bytes += extent.rows * decoding_bytes_per_row_;

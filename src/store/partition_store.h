@@ -21,7 +21,7 @@ class PartitionStore {
   PartitionStore(RankContext& context, const arrow::Schema& schema, uint32_t first_partition,
                  uint32_t partition_count, int64_t own_bytes);
 
-  /// Copies the fragments of an encoded block.
+  /// Copies the fragments of an encoded block, which it spoils.
   void Add(const Buffer& encoded);
 
   /// Spills until the store holds no more than `bytes` in memory.
@@ -32,7 +32,7 @@ class PartitionStore {
   // From here on, partitions are counted from the first one in this store.
   int size() const { return static_cast<int>(extents_.size()); }
 
-  /// The bytes are those of the partition once read.
+  /// The bytes are those that reading a partition takes: as it is stored, and once decoded.
   const std::vector<Extent>& extents() const { return extents_; }
 
   /// Streams a partition in batches of about `most_bytes`, or whole if that is its size.

@@ -36,8 +36,16 @@ def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
+def warm(inputs: Inputs) -> None:
+    """Some machines empty the page cache of files that have been idle for seconds."""
+    for path in inputs.values():
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+
+
 def measure(work: Workload, writer: str, args: argparse.Namespace) -> str:
-    """Runs the engines in turns, so that a noisy minute hits them alike; returns a table row."""
+    """Runs the workload on every engine, and returns a row of the table."""
     inputs = {name: ensure_table(args.dir, name, writer, args.scale) for name in work.tables}
     engines: dict[str, Engine] = {"DuckDB": run_duckdb}
     if work.polars:
@@ -48,8 +56,10 @@ def measure(work: Workload, writer: str, args: argparse.Namespace) -> str:
     outputs = {name: args.dir / f"out-{name}{suffix}" for name in COLUMNS}
 
     best: dict[str, float] = {}
-    for name, engine in [*engines.items()] * args.runs + [("Spark", run_spark)] * args.spark:
+    runs = [run for run in engines.items() for _ in range(args.runs)]
+    for name, engine in runs + [("Spark", run_spark)] * args.spark:
         remove(outputs[name])
+        warm(inputs)
         best[name] = min(engine(work, inputs, outputs[name]), best.get(name, float("inf")))
 
     ours = ["riffle", "mpirun"]

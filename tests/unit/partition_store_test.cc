@@ -33,7 +33,7 @@ TEST(PartitionStoreTest, ReturnsEachPartitionInPositionOrderHoweverBlocksArrive)
         expected[targets[i] = random() % partitions].push_back(rows[begin + i]);
       const Grouping grouping = Grouping::Of(targets, partitions);
       const Batch batch = ToBatch(std::span(rows).subspan(begin, count), *ModelSchema());
-      blocks.push_back(Block::Encode(batch, grouping, grouping.groups, begin));
+      blocks.push_back(Block::Encode(batch, grouping, begin));
     }
     std::ranges::shuffle(blocks, random);
 

@@ -31,12 +31,8 @@ std::optional<Batch> CopyToAll(RankContext& context, const Source& source, Reser
   Borrowed borrowed(source);
   const auto store =
       Exchange(context, borrowed, ranks, [&](const Batch& batch, uint64_t /*position*/) {
-        Grouping everywhere{FirstRows(batch.rows), {}};
         const bool fits = (sent_bytes += BuiltBytes({batch.rows, batch.ByteSize()})) <= most_bytes;
-        for (uint32_t rank = 0; fits && rank < ranks; ++rank) {
-          everywhere.groups.push_back({rank, 0, static_cast<uint32_t>(batch.rows)});
-        }
-        return everywhere;
+        return Grouping::AllTo(batch.rows, 0, fits ? ranks : 0);
       });
   store->Seal();
   const Extent extent = store->extents()[0];

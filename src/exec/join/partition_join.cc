@@ -20,11 +20,8 @@ Side SmallerSide(const Stores& stores, int partition) {
              : kRight;
 }
 
-/// The memory for building the smaller side whole; spilled bytes are held twice while they are
-/// decoded.
 int64_t NeededBytes(const Stores& stores, int partition) {
-  const Extent& extent = stores[SmallerSide(stores, partition)]->extents()[partition];
-  return BuiltBytes(extent) + extent.bytes;
+  return BuiltBytes(stores[SmallerSide(stores, partition)]->extents()[partition]);
 }
 
 void JoinInChunks(const PartitionJoin& join, const Stores& stores, int partition, int64_t chunks) {
@@ -52,7 +49,7 @@ void JoinInChunks(const PartitionJoin& join, const Stores& stores, int partition
     const BuiltSide built(spec, built_side, std::move(chunk), method);
     const Buffer built_matched = Buffer::Filled(built.rows().rows, 0);
     auto earlier = matched_earlier.begin();
-    read(probe_side, tuning.batch_bytes / 2, [&](const Batch& probe) {
+    read(probe_side, tuning.batch_bytes, [&](const Batch& probe) {
       const PoolVector<Match> matches = built.Find(JoinKeysOf(spec, probe_side, probe));
       if (rules.pairs) built.EmitPairs(probe, matches, tuning, output);
       if (wants_alone(built_side)) built.MarkMatched(matches, built_matched.data());

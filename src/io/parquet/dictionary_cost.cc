@@ -8,7 +8,8 @@
 
 namespace riffle {
 
-double DictionaryBitsPerRow(std::vector<uint64_t> sample, double entry_bits, int64_t rows) {
+DictionaryEstimate EstimateDictionary(std::vector<uint64_t> sample, double entry_bits,
+                                      int64_t rows) {
   constexpr double kRunHeaderBits = 16;
   const double sampled = sample.size();
   // A run says nothing about how often a value comes back later.
@@ -29,8 +30,8 @@ double DictionaryBitsPerRow(std::vector<uint64_t> sample, double entry_bits, int
   if (unseen > 0) entries += unseen * (1 - std::exp(-further_samples * once / unseen));
 
   const double code_bits = std::log2(entries) + 1;
-  return std::min(code_bits, runs_per_row * (code_bits + kRunHeaderBits)) +
-         entries * entry_bits / std::max<double>(rows, sampled);
+  return {std::llround(entries), std::min(code_bits, runs_per_row * (code_bits + kRunHeaderBits)) +
+                                     entries * entry_bits / std::max<double>(rows, sampled)};
 }
 
 bool DictionaryHasFailed(int64_t entries, int64_t rows_so_far) {

@@ -1,3 +1,4 @@
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -15,45 +16,57 @@ using parquet::Encoding;
 template <class Bits>
 class NumberDictionary {
  public:
+  /// Makes room for this many entries in all.
+  void Reserve(size_t entries) {
+    if (5 * entries < 2 * slots_.size()) return;
+    slots_.assign(std::bit_ceil(4 * entries), 0);
+    shift_ = 64 - std::countr_zero(slots_.size());
+    const PoolVector<Bits> old = std::exchange(entries_, PoolVector<Bits>(1, 0));
+    entries_.reserve(slots_.size() / 2);
+    for (size_t i = 1; i < old.size(); ++i) Add(old[i]);
+  }
+
+  /// Most values are in the first slot that they try, which passes without branches find.
   void Encode(std::span<const Bits> values, uint32_t* codes) {
     constexpr size_t kChunk = 1024;
+    std::array<uint32_t, kChunk> missed;
     for (size_t begin = 0; begin < values.size(); begin += kChunk) {
-      const size_t count = std::min(kChunk, values.size() - begin);
-      if (3 * (entries_.size() + count) > slots_.size()) Grow();
-      // Most values are in the first slot that they try, which a pass without branches finds.
-      for (size_t i = begin; i < begin + count; ++i) codes[i] = slots_[SlotOf(values[i])];
-      for (size_t i = begin; i < begin + count; ++i) {
-        if (codes[i] == kEmpty || entries_[codes[i]] != values[i]) codes[i] = Add(values[i]);
+      const size_t end = std::min(begin + kChunk, values.size());
+      Reserve(entries_.size() + end - begin);
+      const uint32_t* slots = slots_.data();
+      const Bits* entries = entries_.data();
+      const int shift = shift_;
+      for (size_t i = begin; i < end; ++i)
+        __builtin_prefetch(&slots[codes[i] = SlotOf(values[i], shift)]);
+      for (size_t i = begin; i < end; ++i) __builtin_prefetch(&entries[codes[i] = slots[codes[i]]]);
+      size_t misses = 0;
+      for (size_t i = begin; i < end; ++i) {
+        missed[misses] = i;
+        misses += (codes[i] == 0) | (entries[codes[i]] != values[i]);
+        --codes[i];
       }
+      for (const uint32_t i : std::span(missed).first(misses)) codes[i] = Add(values[i]) - 1;
     }
   }
 
-  std::span<const Bits> entries() const { return entries_; }
+  std::span<const Bits> entries() const { return std::span(entries_).subspan(1); }
 
  private:
-  static constexpr uint32_t kEmpty = UINT32_MAX;
-
-  size_t SlotOf(uint64_t value) const {
-    return (value ^ value >> 32) * 0x9E3779B97F4A7C15 >> shift_;
+  static size_t SlotOf(uint64_t value, int shift) {
+    return (value ^ value >> 32) * 0x9E3779B97F4A7C15 >> shift;
   }
 
   uint32_t Add(Bits value) {
-    size_t slot = SlotOf(value);
-    for (; slots_[slot] != kEmpty; slot = (slot + 1) & (slots_.size() - 1)) {
+    size_t slot = SlotOf(value, shift_);
+    for (; slots_[slot] != 0; slot = (slot + 1) & (slots_.size() - 1)) {
       if (entries_[slots_[slot]] == value) return slots_[slot];
     }
     entries_.push_back(value);
     return slots_[slot] = entries_.size() - 1;
   }
 
-  void Grow() {
-    slots_.assign(std::max<size_t>(8192, 4 * slots_.size()), kEmpty);
-    shift_ = 64 - std::countr_zero(slots_.size());
-    for (const Bits value : std::exchange(entries_, {})) Add(value);
-  }
-
-  PoolVector<uint32_t> slots_;
-  PoolVector<Bits> entries_;
+  PoolVector<uint32_t> slots_;                         // Places in the entries; 0 is an empty slot.
+  PoolVector<Bits> entries_ = PoolVector<Bits>(1, 0);  // The first is unused.
   int shift_ = 0;
 };
 
@@ -97,7 +110,8 @@ class Encoder final : public ChunkEncoder {
       PoolVector<uint32_t> codes(values.size());
       dictionary_.Encode(values, codes.data());
       pages_.AddCodedPage(column, codes, dictionary_.entries().size());
-      uses_dictionary_ = !DictionaryHasFailed(dictionary_.entries().size(), pages_.rows());
+      const int64_t entries = dictionary_.entries().size();
+      uses_dictionary_ = !DictionaryHasFailed(entries, pages_.rows()) && !DeltasAreBetter(entries);
     } else if (uses_deltas_ && !values.empty()) {
       EncodeDeltas(values, pages_.BeginPage(column, values.size() * (delta_bits_ + 4) / 8 + 4096));
       pages_.EndPage(Encoding::DELTA_BINARY_PACKED);
@@ -130,9 +144,15 @@ class Encoder final : public ChunkEncoder {
       if (uses_deltas_) best_bits = delta_bits_;
     }
     // A dictionary takes a lookup for each value, so it has to be clearly smaller.
-    uses_dictionary_ = DictionaryBitsPerRow({sample.begin(), sample.end()}, kPlainBits,
-                                            expected_rows_ * valid_share) < 0.6 * best_bits;
+    const DictionaryEstimate estimate = EstimateDictionary(
+        {sample.begin(), sample.end()}, kPlainBits, expected_rows_ * valid_share);
+    uses_dictionary_ =
+        estimate.bits_per_row < 0.6 * best_bits && !DeltasAreBetter(estimate.entries);
+    if (uses_dictionary_) dictionary_.Reserve(estimate.entries);
   }
+
+  /// Once a dictionary has left the cache, it takes ten times as long as deltas and saves little.
+  bool DeltasAreBetter(int64_t entries) const { return uses_deltas_ && entries > 1 << 15; }
 
   void SetRange(parquet::EncodedStatistics& statistics) const {
     Bits min = range_.min;

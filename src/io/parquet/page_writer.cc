@@ -96,6 +96,11 @@ EncodedChunk PageWriter::Finish() {
         ratio = quick_ratio;
       }
     }
+    // A dictionary that has saved more than the codec would have is left at that.
+    const Page& first = *pages[0];
+    if (first.is_dictionary && kinds.size() == 2 &&
+        bytes_ + first.body.size() < ratio * first.body.size() * (rows_ - nulls_) / first.values)
+      ratio = 1;
     for (const Page* page : pages) {
       compressors[page] = compress;
       total += page->body.size();

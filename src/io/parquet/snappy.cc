@@ -34,26 +34,33 @@ enum TagKind { kLiteral, kCopy1, kCopy2, kCopy4 };
 constexpr size_t kLongestShortLiteral = 60;
 constexpr size_t kLongestCopy = 64;
 
-/// What a tag byte says by itself.
-struct Tag {
-  uint8_t length;
-  uint8_t is_rare;       // A long literal or a four-byte offset.
-  uint16_t offset_mask;  // For the bytes that follow.
-  uint32_t offset_high;
+constexpr size_t kWindow = 512;
+
+/// What each byte of a window of input would mean if a tag began there. Working that out for all
+/// of them with SIMD leaves the serial loop, from one tag to the next, almost nothing to do.
+struct Tags {
+  std::array<uint8_t, kWindow> steps;  // To the next tag; 0 if this one needs care.
+  std::array<uint8_t, kWindow> lengths;
+  std::array<uint16_t, kWindow> offsets;  // 0 for a literal.
 };
 
-constexpr std::array<Tag, 256> kTags = [] {
-  std::array<Tag, 256> tags{};
-  for (size_t byte = 0; byte < tags.size(); ++byte) {
-    Tag& tag = tags[byte];
-    const size_t kind = byte & 3;
-    tag.length = kind == kCopy1 ? 4 + (byte >> 2 & 7) : 1 + (byte >> 2);
-    tag.is_rare = kind == kCopy4 || (kind == kLiteral && tag.length > kLongestShortLiteral);
-    tag.offset_mask = kind == kCopy1 ? 0xFF : kind == kCopy2 ? 0xFFFF : 0;
-    tag.offset_high = kind == kCopy1 ? byte >> 5 << 8 : 0;
+RIFFLE_SIMD void ReadTags(const uint8_t* __restrict in, size_t count, Tags& __restrict tags) {
+  for (size_t i = 0; i < count; ++i) {
+    const uint8_t kind = in[i] & 3;
+    const uint8_t if_literal = -uint8_t{kind == kLiteral};
+    const uint8_t if_copy1 = -uint8_t{kind == kCopy1};
+    const uint8_t size = in[i] >> 2;
+    const uint8_t length = (if_copy1 & (4 + (size & 7))) | (~if_copy1 & (1 + size));
+    const uint8_t low = in[i + 1] & ~if_literal;
+    const uint8_t high = ((if_copy1 & in[i] >> 5) | (~if_copy1 & in[i + 2])) & ~if_literal;
+    const uint8_t if_overlapping = ~if_literal & -uint8_t{high == 0} & -uint8_t{low < length};
+    const uint8_t if_long = if_literal & -uint8_t{length > kLongestShortLiteral};
+    const uint8_t if_rare = if_overlapping | if_long | -uint8_t{kind == kCopy4};
+    tags.steps[i] = (1 + kind + (length & if_literal)) & ~if_rare;
+    tags.lengths[i] = length;
+    tags.offsets[i] = high << 8 | low;
   }
-  return tags;
-}();
+}
 
 template <size_t kBytes>
 void Move(char* to, const char* from) {
@@ -70,39 +77,40 @@ void Repeat(char* out, size_t offset, size_t length) {
 RIFFLE_SIMD bool DecompressTags(const char* in, const char* in_end, char* const begin,
                                 char* out_end) {
   char* out = begin;
-  while (in < in_end && out < out_end) {
-    const size_t byte = Load<uint8_t>(in);
-    const Tag tag = kTags[byte];
-    const size_t kind = byte & 3;
-    size_t length = tag.length;
-    size_t offset = (Load<uint16_t>(in + 1) & tag.offset_mask) | tag.offset_high;
-    // Literals and copies alternate unpredictably, so they share one path, chosen by masks.
-    const size_t if_literal = -size_t{kind == kLiteral};
-    const auto source = (reinterpret_cast<uintptr_t>(in + 1) & if_literal) |
-                        ((reinterpret_cast<uintptr_t>(out) - offset) & ~if_literal);
-    const bool is_plain =
-        ((offset | if_literal) >= length) & (offset <= out - begin) & !tag.is_rare;
-    if (is_plain) [[likely]] {
-      const auto* from = std::bit_cast<const char*>(source);
-      if (length <= 16) {
-        Move<16>(out, from);
+  Tags tags;
+  while (in < in_end) {
+    const size_t count = std::min<size_t>(kWindow, in_end - in);
+    ReadTags(reinterpret_cast<const uint8_t*>(in), count, tags);
+    size_t i = 0;
+    while (i < count) {
+      size_t length = tags.lengths[i];
+      size_t offset = tags.offsets[i];
+      if (out >= out_end) return false;
+      if (const size_t step = tags.steps[i]; step != 0 && offset <= out - begin) [[likely]] {
+        // Literals and copies alternate unpredictably, so they share one path.
+        const char* from =
+            __builtin_expect_with_probability(offset == 0, true, 0.5) ? in + i + 1 : out - offset;
+        if (length <= 16) [[likely]] {
+          Move<16>(out, from);
+        } else {
+          Move<kLongestCopy>(out, from);
+        }
+        i += step;
+      } else if (const size_t kind = in[i] & 3; kind == kLiteral) {
+        const size_t length_bytes = length - kLongestShortLiteral;
+        length = 1 + (Load<uint64_t>(in + i + 1) & ((uint64_t{1} << 8 * length_bytes) - 1));
+        i += 1 + length_bytes;
+        if (std::cmp_greater(length, std::min(in_end - (in + i), out_end - out))) return false;
+        std::memcpy(out, in + std::exchange(i, i + length), length);
       } else {
-        Move<kLongestCopy>(out, from);
+        if (kind == kCopy4) offset = Load<uint32_t>(in + i + 1);
+        if (offset == 0 || offset > out - begin) return false;
+        Repeat(out, offset, length);
+        i += kind == kCopy4 ? 5 : 1 + kind;
       }
-      in += 1 + kind + ((1 + (byte >> 2)) & if_literal);
-    } else if (kind == kLiteral) {
-      const size_t length_bytes = length - kLongestShortLiteral;
-      length = 1 + (Load<uint64_t>(in + 1) & ((uint64_t{1} << 8 * length_bytes) - 1));
-      in += 1 + length_bytes;
-      if (std::cmp_greater(length, std::min(in_end - in, out_end - out))) return false;
-      std::memcpy(out, std::exchange(in, in + length), length);
-    } else {
-      if (kind == kCopy4) offset = Load<uint32_t>(in + 1);
-      if (offset == 0 || offset > out - begin) return false;
-      Repeat(out, offset, length);
-      in += kind == kCopy4 ? 5 : 1 + kind;
+      out += length;
     }
-    out += length;
+    in += i;
   }
   return in == in_end && out == out_end;
 }

@@ -82,7 +82,7 @@ class Encoder final : public ChunkEncoder {
   void Add(const Column& column) override {
     const Column dense = ValidValues(column);
     if (!has_values_ && dense.size > 0) {
-      uses_dictionary_ = DictionaryPays(dense);
+      ChooseEncoding(dense);
       has_values_ = true;
     }
     if (!uses_dictionary_) return AddSpeltOut(Decoded(column));
@@ -105,7 +105,7 @@ class Encoder final : public ChunkEncoder {
   }
 
  private:
-  bool DictionaryPays(const Column& dense) const {
+  void ChooseEncoding(const Column& dense) {
     std::vector<uint64_t> hashes;
     double bytes = 0;
     for (int64_t row = 0; row < std::min(dense.size, kEncodingSampleValues); ++row) {
@@ -113,7 +113,10 @@ class Encoder final : public ChunkEncoder {
       bytes += sizeof(uint32_t) + dense.BytesAt(row).size();
     }
     const double plain_bits = 8 * bytes / hashes.size();
-    return DictionaryBitsPerRow(std::move(hashes), plain_bits, expected_rows_) < 0.6 * plain_bits;
+    const DictionaryEstimate estimate =
+        EstimateDictionary(std::move(hashes), plain_bits, expected_rows_);
+    uses_dictionary_ = estimate.bits_per_row < 0.6 * plain_bits;
+    if (uses_dictionary_) dictionary_.Reserve(estimate.entries);
   }
 
   PoolVector<uint32_t> CodesOf(const Column& dense) {
@@ -126,16 +129,25 @@ class Encoder final : public ChunkEncoder {
       source_ = dense.dictionary;
       translation_.assign(source_->size, kUnseen);
     }
-    if (source_->size == 1 && dense.size > 0) {
-      return PoolVector<uint32_t>(dense.size, dictionary_.Add(source_->texts()[0]));
-    }
+    const Rows source_codes(dense.codes(), dense.size);
     PoolVector<uint32_t> codes(dense.size);
-    uint32_t* out = codes.data();
-    for (uint32_t* translation = translation_.data();
-         const uint32_t code : Rows(dense.codes(), dense.size)) {
-      if (translation[code] == kUnseen) translation[code] = dictionary_.Add(source_->texts()[code]);
-      *out++ = translation[code];
+    if (codes.empty()) return codes;
+    if (const auto [min, max] = RangeOf(source_codes.data(), source_codes.size()); min == max) {
+      std::ranges::fill(codes, dictionary_.Add(source_->texts()[min]));
+      return codes;
     }
+    uint32_t* translation = translation_.data();
+    size_t unseen = 0;
+    for (const uint32_t code : source_codes) {
+      codes[unseen] = code;
+      unseen += translation[code] == kUnseen;
+      translation[code] &= kUnseen >> 1;
+    }
+    const PoolVector<uint32_t> added =
+        dictionary_.AddAll(Take(*source_, Rows(codes).first(unseen)));
+    for (size_t i = 0; i < unseen; ++i) translation[codes[i]] = added[i];
+    std::ranges::transform(source_codes, codes.begin(),
+                           [&](uint32_t code) { return translation[code]; });
     return codes;
   }
 

@@ -3,6 +3,7 @@
 #include "api/session_state.h"
 #include "base/error.h"
 #include "comm/launcher.h"
+#include "io/formats.h"
 #include "plan/plan.h"
 
 namespace riffle {
@@ -47,6 +48,8 @@ DataFrame Session::Generate(const std::string& table, int64_t rows, uint64_t see
 }
 
 void Session::WriteProfile(const std::string& path) {
+  if (FormatByExtension(path) != nullptr)
+    Fail<UsageError>("will not write the profile to {}, which is a table's name", path);
   state_->comm.RunTogether([&] { state_->profile.Write(state_->comm, path); });
 }
 

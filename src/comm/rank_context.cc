@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/machine.h"
+#include "comm/launcher.h"
 
 namespace riffle {
 namespace {
@@ -31,6 +32,10 @@ int ShareOfCores(const std::vector<int>& own_cores, const std::vector<std::strin
   if (const auto granted = machine::IntegerVariable("SLURM_CPUS_ON_NODE")) {
     share = std::min(share, *granted / ranks);
   }
+  // A batch script's lone process may use the cores of all the tasks that were asked for.
+  const bool is_task = launcher::IsPresent() || !machine::IntegerVariable("SLURM_CPUS_ON_NODE");
+  if (const auto granted = machine::IntegerVariable("SLURM_CPUS_PER_TASK"); granted && is_task)
+    share = std::min<double>(share, *granted);
   return std::max(1, static_cast<int>(share + 0.01));
 }
 

@@ -6,6 +6,28 @@
 #include "columns/take.h"
 
 namespace riffle {
+namespace {
+
+bool IsWideNumber(const KeyColumn& key) { return !key.compares_as_text() && key.type.width > 8; }
+
+/// A word for each value that tells most of them apart, and is never out of their order.
+void LoadTellingWords(const KeyColumn& key, size_t shared_bytes, uint64_t* out) {
+  if (!IsWideNumber(key)) {
+    key.LoadWords(shared_bytes, nullptr, key.values.size, out);
+    return;
+  }
+  // The high words of decimals are mostly all alike, so take the value, clamped to 64 bits.
+  const int limbs = key.type.width / sizeof(int64_t);
+  for (int64_t row = 0; row < key.values.size; ++row) {
+    const int64_t* value = key.values.as<int64_t>() + row * limbs;
+    bool fits = true;
+    for (int limb = 1; limb < limbs; ++limb) fits &= value[limb] == value[0] >> 63;
+    const int64_t clamped = fits ? value[0] : value[limbs - 1] < 0 ? INT64_MIN : INT64_MAX;
+    out[row] = clamped ^ (key.descending ? INT64_MAX : INT64_MIN);
+  }
+}
+
+}  // namespace
 
 /// The rows that so far equal some splitters: row rows[i] those from begins[i] to ends[i].
 struct RangeClassifier::Ties {
@@ -77,7 +99,7 @@ RangeClassifier::RangeClassifier(Keys splitters, std::vector<uint64_t> positions
     shared_prefix_ = {low.begin(), std::ranges::mismatch(low, high).in1};
   }
   first_words_.resize(count + 1);
-  first.LoadWords(shared_prefix_.size(), nullptr, count, first_words_.data());
+  LoadTellingWords(first, shared_prefix_.size(), first_words_.data());
   index_.emplace(std::span(first_words_).subspan(values_begin_, values_end_ - values_begin_));
   equal_end_.assign(count + 1, values_end_);
   for (uint32_t next = values_end_; next-- > values_begin_ + 1;) {
@@ -129,7 +151,7 @@ PoolVector<uint32_t> RangeClassifier::Classify(const Keys& keys, uint64_t first_
 void RangeClassifier::PlaceByFirstKey(const KeyColumn& key, Ties& ties, uint32_t* ranges) const {
   const size_t count = key.values.size;
   const uint64_t* words = ties.words.data();
-  key.LoadWords(shared_prefix_.size(), nullptr, count, ties.words.data());
+  LoadTellingWords(key, shared_prefix_.size(), ties.words.data());
   index_->LowerBounds({words, count}, ranges);
   const uint64_t* first_words = first_words_.data();
   const uint32_t values_begin = values_begin_;
@@ -142,7 +164,7 @@ void RangeClassifier::PlaceByFirstKey(const KeyColumn& key, Ties& ties, uint32_t
       ties.Add(row, begin, equal_end_[begin]);
     }
   }
-  NarrowByValue(0, key, /*first_word=*/1, ties, ranges);
+  NarrowByValue(0, key, /*first_word=*/IsWideNumber(key) ? 0 : 1, ties, ranges);
 }
 
 void RangeClassifier::ClassifyChunk(const Keys& keys, uint64_t first_position, Ties& ties,

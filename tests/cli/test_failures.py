@@ -38,6 +38,7 @@ def small_input(in_empty_folder):
         ("sort in.parquet --by region -o out --compression zip", 2, 'did you mean "gzip"?'),
         ("sort in.parquet --by region,, -o out", 2, "expected a column name at character 8"),
         ("sort in.parquet --by region --treads 2", 2, 'did you mean "--threads"?'),
+        ("sort in.parquet --by region --profile in.parquet", 2, "a table's name"),
         ("sort in.parquet -o out", 2, "--by is required"),
         ("srot in.parquet", 2, "unknown verb"),
     ],

@@ -81,7 +81,7 @@ def test_statistics_are_those_of_pyarrow():
     table = TABLE.drop_columns(
         ["float16", "float32", "float64", "string", "large_string"]
     ).append_column("real", pa.array([-0.0, -3.5, None, -INF] * 500))
-    write("in.parquet", table)
+    pq.write_table(table, "in.parquet", store_decimal_as_integer=True)
     riffle("convert", "in.parquet", "-o", "out.parquet", "--threads", 1)
     theirs, ours = (pq.read_metadata(name).row_group(0) for name in ("in.parquet", "out.parquet"))
     for column in range(theirs.num_columns):

@@ -7,11 +7,11 @@
 namespace riffle {
 namespace {
 
-/// A side up to this size stays in cache, and costs next to nothing to copy and build.
-constexpr int64_t kAlwaysBroadcastBytes = 4 * kMiB;
+/// A side up to this size costs next to nothing to copy and build.
+constexpr int64_t kTinyBytes = 4 * kMiB;
 
-/// Past this, cache misses in one large table cost more than exchanging both sides.
-constexpr int64_t kMostBroadcastBytes = 96 * kMiB;
+/// Past this, cache misses in one large table cost more than exchanging both sides in memory.
+constexpr int64_t kInCacheBytes = 16 * kMiB;
 
 }  // namespace
 
@@ -36,15 +36,20 @@ JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec,
   }
   if (spec.strategy == kBroadcast) return {kBroadcast, smaller, "it was asked for, and " + size};
 
+  if (spec.keys.empty()) return {kBroadcast, smaller, "there is no key, and " + size};
+
   // Each rank builds the whole side on one thread, in place of its threads' share of the exchange.
-  const int64_t workers = context.comm.size() * context.most_threads;
-  const bool is_cheap =
-      built_bytes <= kMostBroadcastBytes && built_bytes * workers <= extents[Other(smaller)].bytes;
-  if (built_bytes <= kAlwaysBroadcastBytes || is_cheap || spec.keys.empty())
-    return {kBroadcast, smaller, size};
-  return {kHash, smaller,
-          fmt::format("{}, which costs more to copy to {} rank(s) than exchanging both", size,
-                      context.comm.size())};
+  const int ranks = context.comm.size();
+  const int64_t rank_share_bytes = extents[Other(smaller)].bytes / ranks;
+  if (built_bytes > std::max(kTinyBytes, rank_share_bytes / context.most_threads)) {
+    return {kHash, smaller,
+            fmt::format("{}, which costs more to build on {} rank(s) than exchanging both sides",
+                        size, ranks)};
+  }
+  if (built_bytes <= kInCacheBytes) return {kBroadcast, smaller, size + " and stays in cache"};
+  if (rank_share_bytes > 4 * free_bytes)
+    return {kBroadcast, smaller, size + ", and the other would spill if exchanged"};
+  return {kHash, smaller, size + ", too much to stay in cache"};
 }
 
 }  // namespace riffle

@@ -9,6 +9,7 @@
 #include <parquet/types.h>
 
 #include "columns/batch.h"
+#include "io/parquet/stored_form.h"
 
 namespace riffle {
 
@@ -41,7 +42,7 @@ class ChunkEncoder {
 };
 
 /// The encoders of flat columns choose an encoding from their first values and `expected_rows`.
-std::unique_ptr<ChunkEncoder> NumberEncoder(ColumnType type, int64_t expected_rows,
+std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form, int64_t expected_rows,
                                             CodecChoice codec);
 std::unique_ptr<ChunkEncoder> TextEncoder(int64_t expected_rows, CodecChoice codec);
 

@@ -68,13 +68,14 @@ bool ChunkReader::Supports(const parquet::ColumnChunkMetaData& chunk) {
 
 ChunkReader::ChunkReader(const File& file, int64_t file_bytes,
                          const parquet::ColumnChunkMetaData& chunk, bool is_optional,
-                         ColumnType type, int64_t first_row)
+                         StoredForm form, int64_t first_row)
     : file_(file),
       file_bytes_(file_bytes),
       offset_(chunk.data_page_offset()),
       unloaded_rows_(chunk.num_values()),
       is_optional_(is_optional),
-      type_(type),
+      form_(form),
+      type_(form.type()),
       codec_(parquet::GetCodec(chunk.compression())),
       row_in_page_(first_row) {
   if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
@@ -93,7 +94,7 @@ Column ChunkReader::Read(int64_t rows) {
     row_in_page_ += count;
     rows -= count;
   }
-  return Concatenate(pieces);
+  return form_.ToHeld(Concatenate(pieces));
 }
 
 /// At least `least_bytes` from the offset on; if that takes a read, as many as are wanted.
@@ -193,7 +194,8 @@ Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t co
   if (encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY && type_.is_variable()) {
     return DecodeLengthsThenText(encoded, count);
   }
-  if (encoding != Encoding::DELTA_BINARY_PACKED || type_.is_variable()) {
+  if (encoding != Encoding::DELTA_BINARY_PACKED || type_.is_variable() ||
+      type_.kind == ColumnType::kFixedBytes) {
     Fail("a page has encoding {}, which its footer does not list", encoding);
   }
   Column column = Column::Fixed(type_.width, count);

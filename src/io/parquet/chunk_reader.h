@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "columns/batch.h"
 #include "io/parquet/page_header.h"
+#include "io/parquet/stored_form.h"
 
 namespace parquet {
 class ColumnChunkMetaData;
@@ -25,7 +26,7 @@ class ChunkReader {
 
   /// Starts at `first_row`; the pages before it are not read.
   ChunkReader(const File& file, int64_t file_bytes, const parquet::ColumnChunkMetaData& chunk,
-              bool is_optional, ColumnType type, int64_t first_row);
+              bool is_optional, StoredForm form, int64_t first_row);
 
   Column Read(int64_t rows);
 
@@ -45,7 +46,8 @@ class ChunkReader {
   int64_t end_;
   int64_t unloaded_rows_;
   bool is_optional_;
-  ColumnType type_;
+  StoredForm form_;
+  ColumnType type_;  // As it is stored.
   std::shared_ptr<arrow::util::Codec> codec_;
   Buffer ahead_;  // The bytes from the offset on that have been read already.
   std::shared_ptr<const Column> dictionary_;

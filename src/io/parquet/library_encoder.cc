@@ -25,6 +25,7 @@ class Encoder final : public ChunkEncoder {
                                 ->dictionary_pagesize_limit(kDictionaryBytes)
                                 ->max_row_group_length(INT64_MAX)
                                 ->enable_page_checksum()
+                                ->enable_store_decimal_as_integer()
                                 ->disable_write_page_index()
                                 ->set_size_statistics_level(parquet::SizeStatisticsLevel::None)
                                 ->build();

@@ -95,11 +95,11 @@ std::string_view BytesOf(std::span<const Bits> values) {
 template <class Bits>
 class Encoder final : public ChunkEncoder {
  public:
-  Encoder(ColumnType::Kind kind, int64_t expected_rows, CodecChoice codec)
-      : kind_(kind), expected_rows_(expected_rows), pages_(codec) {}
+  Encoder(StoredForm form, int64_t expected_rows, CodecChoice codec)
+      : form_(form), kind_(form.type().kind), expected_rows_(expected_rows), pages_(codec) {}
 
   void Add(const Column& column) override {
-    const Column dense = ValidValues(column);
+    const Column dense = ValidValues(form_.FromHeld(column));
     const std::span<const Bits> values(dense.as<Bits>(), dense.size);
     if (!has_values_ && !values.empty()) {
       ChooseEncoding(values, static_cast<double>(dense.size) / column.size);
@@ -172,6 +172,7 @@ class Encoder final : public ChunkEncoder {
     statistics.set_max(std::string(BytesOf<Bits>({&max, 1})));
   }
 
+  StoredForm form_;
   ColumnType::Kind kind_;
   int64_t expected_rows_;
   PageWriter pages_;
@@ -185,11 +186,11 @@ class Encoder final : public ChunkEncoder {
 
 }  // namespace
 
-std::unique_ptr<ChunkEncoder> NumberEncoder(ColumnType type, int64_t expected_rows,
+std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form, int64_t expected_rows,
                                             CodecChoice codec) {
-  if (type.width == sizeof(uint32_t))
-    return std::make_unique<Encoder<uint32_t>>(type.kind, expected_rows, codec);
-  return std::make_unique<Encoder<uint64_t>>(type.kind, expected_rows, codec);
+  if (form.type().width == sizeof(uint32_t))
+    return std::make_unique<Encoder<uint32_t>>(form, expected_rows, codec);
+  return std::make_unique<Encoder<uint64_t>>(form, expected_rows, codec);
 }
 
 }  // namespace riffle

@@ -110,9 +110,9 @@ class ParquetFile final : public TableFile {
       const std::vector<int>& leaves = leaves_[columns[i]];
       const parquet::ColumnDescriptor& leaf = *metadata_->schema()->Column(leaves.at(0));
       const auto chunk = row_group->ColumnChunk(leaves[0]);
-      if (IsStoredAsHeld(leaf, type) && ChunkReader::Supports(*chunk)) {
-        own_readers[i].emplace(file_, file_bytes_, *chunk, leaf.max_definition_level() > 0,
-                               TypeOf(type), rows.begin);
+      if (const auto form = StoredForm::Of(leaf, type); form && ChunkReader::Supports(*chunk)) {
+        own_readers[i].emplace(file_, file_bytes_, *chunk, leaf.max_definition_level() > 0, *form,
+                               rows.begin);
       } else {
         std::ranges::copy(leaves, std::back_inserter(library_leaves));
       }

@@ -89,8 +89,9 @@ SchemaPtr SchemaOf(const parquet::arrow::SchemaManifest& manifest) {
 
 std::shared_ptr<parquet::SchemaDescriptor> ParquetSchemaOf(const arrow::Schema& schema) {
   std::shared_ptr<parquet::SchemaDescriptor> descriptor;
-  const arrow::Status converted =
-      parquet::arrow::ToParquetSchema(&schema, *parquet::default_writer_properties(), &descriptor);
+  const arrow::Status converted = parquet::arrow::ToParquetSchema(
+      &schema, *parquet::WriterProperties::Builder().enable_store_decimal_as_integer()->build(),
+      &descriptor);
   if (!converted.ok()) Fail("Parquet cannot hold these columns: {}", converted.message());
 
   std::vector<std::shared_ptr<const LogicalType>> annotations;
@@ -120,30 +121,6 @@ std::shared_ptr<arrow::Field> WithPlainLists(const std::shared_ptr<arrow::Field>
   return field->WithType(storage.id() == arrow::Type::FIXED_SIZE_LIST
                              ? arrow::list(children[0])
                              : WithChildren(field->type(), children));
-}
-
-bool IsStoredAsHeld(const parquet::ColumnDescriptor& column, const arrow::DataType& type) {
-  const ColumnType held = TypeOf(type);
-  const arrow::DataType& storage = StorageOf(type);
-  if (column.max_repetition_level() > 0 || column.max_definition_level() > 1) return false;
-  if (held.kind == ColumnType::kNested || column.logical_type()->is_decimal()) return false;
-  // Parquet has no seconds, so Arrow multiplies those.
-  if (storage.id() == arrow::Type::TIMESTAMP &&
-      static_cast<const arrow::TimestampType&>(storage).unit() == arrow::TimeUnit::SECOND) {
-    return false;
-  }
-  if (storage.Equals(arrow::time32(arrow::TimeUnit::SECOND))) return false;
-  switch (column.physical_type()) {
-    case parquet::Type::INT32:
-    case parquet::Type::INT64:
-    case parquet::Type::FLOAT:
-    case parquet::Type::DOUBLE:
-      return held.width == parquet::GetTypeByteSize(column.physical_type());
-    case parquet::Type::BYTE_ARRAY:
-      return held.kind == ColumnType::kText && column.sort_order() == parquet::SortOrder::UNSIGNED;
-    default:
-      return false;
-  }
 }
 
 }  // namespace riffle

@@ -16,7 +16,7 @@ namespace riffle {
 /// no type for (ENUM, INTERVAL, BSON, times in UTC) are kept in the fields' metadata.
 SchemaPtr SchemaOf(const parquet::arrow::SchemaManifest& manifest);
 
-/// The inverse, for writing.
+/// The inverse, for writing. Decimals of up to 18 digits are integers.
 std::shared_ptr<parquet::SchemaDescriptor> ParquetSchemaOf(const arrow::Schema& schema);
 
 /// The key under which Arrow's readers find the types that Parquet lacks, and its value.
@@ -26,8 +26,5 @@ std::string EncodeArrowSchema(const arrow::Schema& schema);
 /// With plain lists for fixed-size ones, which Arrow cannot read or write when they are NULL.
 /// riffle holds both alike.
 std::shared_ptr<arrow::Field> WithPlainLists(const std::shared_ptr<arrow::Field>& field);
-
-/// Whether a flat column's values are the same bytes in Parquet's pages as in memory.
-bool IsStoredAsHeld(const parquet::ColumnDescriptor& column, const arrow::DataType& type);
 
 }  // namespace riffle

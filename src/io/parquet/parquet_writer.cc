@@ -34,8 +34,10 @@ class ParquetFormat final : public OutputFormat {
     const parquet::SchemaDescriptor& descriptor = footer_.descriptor();
     for (int column = 0; column < schema_->num_fields(); ++column) {
       const int leaf = descriptor.ColumnIndex(*descriptor.group_node()->field(column));
-      has_own_encoder_.push_back(
-          leaf >= 0 && IsStoredAsHeld(*descriptor.Column(leaf), *schema_->field(column)->type()));
+      auto& form = forms_.emplace_back();
+      if (leaf >= 0)
+        form = StoredForm::Of(*descriptor.Column(leaf), *schema_->field(column)->type());
+      if (form && form->type().kind == ColumnType::kFixedBytes) form.reset();
     }
   }
 
@@ -50,10 +52,11 @@ class ParquetFormat final : public OutputFormat {
   std::vector<std::unique_ptr<ChunkEncoder>> NewRowGroup(int64_t expected_rows) const {
     std::vector<std::unique_ptr<ChunkEncoder>> encoders;
     for (int column = 0; column < schema_->num_fields(); ++column) {
-      const ColumnType type = TypeOf(*schema_->field(column)->type());
-      encoders.push_back(!has_own_encoder_[column] ? LibraryEncoder(schema_->field(column), codec_)
-                         : type.is_variable()      ? TextEncoder(expected_rows, codec_)
-                                                   : NumberEncoder(type, expected_rows, codec_));
+      const std::optional<StoredForm>& form = forms_[column];
+      encoders.push_back(!form ? LibraryEncoder(schema_->field(column), codec_)
+                         : form->type().is_variable()
+                             ? TextEncoder(expected_rows, codec_)
+                             : NumberEncoder(*form, expected_rows, codec_));
     }
     return encoders;
   }
@@ -63,7 +66,7 @@ class ParquetFormat final : public OutputFormat {
   Tuning tuning_;
   CodecChoice codec_;
   FooterWriter footer_;
-  std::vector<bool> has_own_encoder_;
+  std::vector<std::optional<StoredForm>> forms_;  // Of the columns that riffle encodes itself.
 };
 
 /// Encodes each batch as it comes, while it is in cache, and writes a row group when that is full.

@@ -16,7 +16,7 @@ if(RIFFLE_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
   add_compile_definitions(RIFFLE_SANITIZED _GLIBCXX_ASSERTIONS)
   add_compile_options(-fsanitize=${RIFFLE_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer)
+                      -fno-omit-frame-pointer $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(-fsanitize=${RIFFLE_SANITIZE})
 endif()
 

@@ -14,8 +14,9 @@ set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 if(RIFFLE_SANITIZE)
+  # UCX and Open MPI patch mmap, which the sanitizers have patched already.
   list(APPEND test_environment
-       RIFFLE_SANITIZED=1 UCX_MEM_EVENTS=no UCX_ERROR_SIGNALS=
+       RIFFLE_SANITIZED=1 UCX_MEM_EVENTS=no UCX_ERROR_SIGNALS= OMPI_MCA_memory=^patcher
        ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=1
        LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
        TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.supp:halt_on_error=1)
@@ -48,7 +49,7 @@ if(RIFFLE_PEER_PYTHON)
     get_filename_component(name ${script} NAME_WE)
     string(REPLACE test_ cli. name ${name})
     riffle_add_test(${name} ${CMAKE_COMMAND} -E env RIFFLE=$<TARGET_FILE:riffle>
-                    MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q ${script})
+                    MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q --tb=short ${script})
   endforeach()
 else()
   message(STATUS "RIFFLE_PEER_PYTHON is not set, so the command-line tests are left out")

@@ -17,6 +17,7 @@ dependencies:
   - libarrow >=24
   - libarrow-compute
   - libparquet
+  - libthrift
   - zlib
   - isa-l
   - libdeflate
@@ -34,5 +35,6 @@ dependencies:
   - gtest
   - gmock
   - rapidcheck
-  - clang-tools
+  - clang-tools 22.* # Pinned, since each version formats a little differently
+  - clang-22 # Has the headers that clang-tidy needs
   - shellcheck

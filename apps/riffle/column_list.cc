@@ -33,7 +33,8 @@ class ListReader {
     std::string name;
     for (; position_ < text_.size(); name += text_[position_++]) {
       // Two backticks stand for one.
-      if (text_[position_] == '`' && text_[++position_] != '`') return name;
+      if (text_[position_] != '`') continue;
+      if (text_[++position_] != '`') return name;
     }
     Reject("a closing backtick");
   }

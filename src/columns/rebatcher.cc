@@ -35,7 +35,8 @@ void Rebatcher::Add(Batch batch) {
   if (!is_small) Flush();
   held_rows_ += batch.rows;
   held_bytes_ += bytes;
-  held_.push_back(std::move(batch));
+  // A few rows that are held for long must not keep whole pages alive.
+  held_.push_back(is_small ? Compacted(batch) : std::move(batch));
   if (!is_small || held_rows_ >= most_rows_ / 2 || held_bytes_ >= most_bytes_ / 2) Flush();
 }
 

@@ -101,7 +101,8 @@ Column Decoded(const Column& column) {
 Batch Compacted(const Batch& batch) {
   Batch copy{batch.rows, {}};
   for (const Column& source : batch.columns) {
-    Column& column = copy.columns.emplace_back(Decoded(source));
+    const bool stays_coded = IsCoded(source) && source.dictionary->size <= source.size;
+    Column& column = copy.columns.emplace_back(stays_coded ? source : Decoded(source));
     column.values = Buffer::CopyOf(column.values.view());
     if (column.validity) column.validity = Buffer::CopyOf(column.validity.view());
     if (column.layout != Column::kText) continue;

@@ -17,7 +17,8 @@ PoolVector<uint32_t> RowsWhere(std::string_view flags, char wanted);
 /// A coded column as text; any other as it is.
 Column Decoded(const Column& column);
 
-/// A copy that keeps none of the source's memory alive.
+/// A copy that keeps alive none of the source's memory but dictionaries with no more entries than
+/// rows.
 Batch Compacted(const Batch& batch);
 
 /// The pieces one after another. Text stays coded if all pieces are and have few values.

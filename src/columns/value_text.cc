@@ -21,6 +21,7 @@ namespace riffle {
 namespace {
 
 using arrow::Type;
+using namespace fmt::literals;
 
 /// Appends the text of one row, which is not NULL.
 using Speller = std::function<void(int64_t row, ByteWriter& out)>;
@@ -48,7 +49,7 @@ void SpellFloat(Float value, ByteWriter& out) {
   if (!plain) std::from_chars(digits_end + (digits_end[1] == '+' ? 2 : 1), end, exponent);
   out.Commit(digits_end);
   if (std::find(begin, digits_end, '.') == digits_end) out.Append(".0");
-  if (!plain) Print(out, FMT_COMPILE("E{}"), exponent);
+  if (!plain) Print(out, "E{}"_cf, exponent);
 }
 
 std::pair<int64_t, int64_t> FloorDivide(int64_t value, int64_t divisor) {
@@ -62,15 +63,15 @@ void SpellDate(int64_t days, ByteWriter& out) {
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
   const int64_t year = static_cast<int>(date.year()) + 400 * cycles;
   if (year < 0 || year > 9999) out.Append(year < 0 ? '-' : '+');
-  Print(out, FMT_COMPILE("{:04}-{:02}-{:02}"), std::abs(year), static_cast<unsigned>(date.month()),
+  Print(out, "{:04}-{:02}-{:02}"_cf, std::abs(year), static_cast<unsigned>(date.month()),
         static_cast<unsigned>(date.day()));
 }
 
 void SpellTime(int64_t ticks, int64_t ticks_per_second, ByteWriter& out) {
   const auto [seconds, fraction] = FloorDivide(ticks, ticks_per_second);
-  Print(out, FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600, seconds / 60 % 60, seconds % 60);
+  Print(out, "{:02}:{:02}:{:02}"_cf, seconds / 3600, seconds / 60 % 60, seconds % 60);
   if (fraction == 0) return;
-  char* end = fmt::format_to(out.Reserve(kLongestNumber), FMT_COMPILE(".{:09}"),
+  char* end = fmt::format_to(out.Reserve(kLongestNumber), ".{:09}"_cf,
                              fraction * (1'000'000'000 / ticks_per_second));
   while (end[-1] == '0') --end;
   out.Commit(end);
@@ -82,7 +83,7 @@ void SpellJsonString(std::string_view text, ByteWriter& out) {
   out.Append('"');
   for (const char letter : text) {
     if (static_cast<uint8_t>(letter) < 0x20) {
-      Print(out, FMT_COMPILE("\\u{:04x}"), static_cast<int>(letter));
+      Print(out, "\\u{:04x}"_cf, static_cast<int>(letter));
       continue;
     }
     if (letter == '"' || letter == '\\') out.Append('\\');
@@ -162,8 +163,8 @@ Speller NestedSpeller(const std::shared_ptr<arrow::Array>& array) {
 Speller IntegerSpeller(const Column& column, bool is_signed) {
   return WithUnsigned(column.width, [&]<class Bits>(Bits) -> Speller {
     return [is_signed, values = column.as<Bits>()](int64_t row, ByteWriter& out) {
-      if (!is_signed) return Print(out, FMT_COMPILE("{}"), uint64_t{values[row]});
-      Print(out, FMT_COMPILE("{}"), int64_t{static_cast<std::make_signed_t<Bits>>(values[row])});
+      if (!is_signed) return Print(out, "{}"_cf, uint64_t{values[row]});
+      Print(out, "{}"_cf, int64_t{static_cast<std::make_signed_t<Bits>>(values[row])});
     };
   });
 }

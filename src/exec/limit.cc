@@ -11,7 +11,8 @@ int64_t ReadFirst(const Source& source, int split, std::span<const int> columns,
     source.Read(split, columns, [&](const Batch& batch) {
       const int64_t count = std::min(left, batch.rows);
       sink(batch.Slice(0, count));
-      if ((left -= count) == 0) throw Stopped();
+      left -= count;
+      if (left == 0) throw Stopped();
     });
   } catch (const Stopped&) {
     if (left > 0) throw;

@@ -98,7 +98,7 @@ std::string SummarizeFiles(RankContext& context, const Dataset& dataset) {
 }
 
 void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& fields,
-                      Batch& values) {
+                      std::map<int, TypedValues>& values) {
   std::vector<std::string> keys;
   std::map<std::string, std::vector<std::optional<std::string>>> by_key;
   for (size_t index = 0; index < files.size(); ++index) {
@@ -111,13 +111,11 @@ void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& 
       entry->second[index] = folder->value;
     }
   }
-  values.rows = std::ssize(files);
   for (const std::string& key : keys) {
     // Some writers keep the key in the files as well, where it has its true type.
-    if (std::ranges::count(fields, key, &arrow::Field::name) > 0) continue;
-    const auto [type, column] = InferFolderValues(by_key[key]);
-    fields.push_back(arrow::field(key, type));
-    values.columns.push_back(column);
+    const size_t column = std::ranges::find(fields, key, &arrow::Field::name) - fields.begin();
+    values[column] = InferFolderValues(by_key[key]);
+    if (column == fields.size()) fields.push_back(arrow::field(key, values[column].type));
   }
 }
 

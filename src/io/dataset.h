@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "columns/source.h"
 #include "comm/rank_context.h"
+#include "io/hive_path.h"
 
 namespace riffle {
 
@@ -25,8 +27,8 @@ struct Dataset {
   /// The files' columns, then those that key=value folders give.
   SchemaPtr schema;
 
-  /// The folders' columns, with a row for each file.
-  Batch folder_values;
+  /// By column, what the folders say, with a row for each file. A file that has the column wins.
+  std::map<int, TypedValues> folder_values;
 };
 
 /// Runs `action`, and names the file in any error that it throws.

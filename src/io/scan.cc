@@ -199,7 +199,6 @@ class ScanSource final : public Source {
   void ReadPiece(const Piece& piece, std::span<const int> columns, const BatchSink& sink) const {
     const auto entry = files_->Get(piece.file);
     const arrow::Schema& file_schema = *entry->file->schema();
-    const int first_folder_column = schema()->num_fields() - dataset_->folder_values.columns.size();
     std::vector<int> places;
     std::vector<int> stored;
     for (const int column : columns) {
@@ -211,13 +210,16 @@ class ScanSource final : public Source {
       Batch batch{read.rows, {}};
       for (size_t i = 0; i < columns.size(); ++i) {
         const TypePtr& type = schema()->field(columns[i])->type();
-        const int folder_column = columns[i] - first_folder_column;
-        batch.columns.push_back(
-            places[i] >= 0
-                ? Cast(read.columns[places[i]], file_schema.field(stored[places[i]])->type(), type)
-            : folder_column >= 0
-                ? Repeated(dataset_->folder_values.columns[folder_column], piece.file, read.rows)
-                : Column::AllNull(TypeOf(*type), read.rows));
+        const auto folders = dataset_->folder_values.find(columns[i]);
+        if (places[i] >= 0) {
+          batch.columns.push_back(
+              Cast(read.columns[places[i]], file_schema.field(stored[places[i]])->type(), type));
+        } else if (folders != dataset_->folder_values.end()) {
+          const auto& [folder_type, values] = folders->second;
+          batch.columns.push_back(Cast(Repeated(values, piece.file, read.rows), folder_type, type));
+        } else {
+          batch.columns.push_back(Column::AllNull(TypeOf(*type), read.rows));
+        }
       }
       sink(std::move(batch));
     };

@@ -90,7 +90,7 @@ Hasher NestedHasher(const std::shared_ptr<arrow::Array>& array) {
 
 /// `hash_value` gets the rows that are not NULL; a NULL leaves the hash as it is.
 template <class HashValue>
-Hasher SkippingNulls(const Column& column, HashValue hash_value) {
+Hasher SkippingNulls(const Column& column, const HashValue& hash_value) {
   return [column, hash_value](int64_t row, uint32_t hash) {
     return column.IsNull(row) ? hash : hash_value(column, row, hash);
   };

@@ -110,7 +110,8 @@ def imbalance(values):
 def resident_megabytes(*words, ranks):
     """Runs a job, and returns the sum of its ranks' peak resident memory."""
     measure = (
-        "import os, subprocess, sys; _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0);"
+        "import os, subprocess, sys;"
+        "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0);"
         "print(usage.ru_maxrss); sys.exit(status != 0)"
     )
     output = riffle(*words, ranks=ranks, wrapper=[sys.executable, "-S", "-c", measure])

@@ -109,7 +109,8 @@ def test_int96_keeps_years_1_and_9999():
 @pytest.mark.parametrize("version", ["V1", "V2"])
 def test_duckdbs_types_come_back_as_they_were(version):
     query = """SELECT i, uuid() AS u, INTERVAL (i) DAY AS span, ('{"a":' || i || '}')::JSON AS j,
-        i::HUGEINT AS huge, (i / 7)::DECIMAL(4, 1) AS d, TIME '01:02:03' AS t, TIMETZ '01:02:03+00' AS tz,
+        i::HUGEINT AS huge, (i / 7)::DECIMAL(4, 1) AS d,
+        TIME '01:02:03' AS t, TIMETZ '01:02:03+00' AS tz,
         'b'::ENUM('a', 'b') AS e, [INTERVAL 1 MONTH] AS spans, MAP {i: {'x': i::UTINYINT}} AS m,
         i::TEXT AS text, if(i % 3 = 0, NULL, hash(i)) AS h FROM range(200) t(i)"""
     duckdb.sql(f"COPY ({query}) TO 'in.parquet' (PARQUET_VERSION {version})")
@@ -211,7 +212,8 @@ def test_csv_spells_values_as_spark_casts_them():
     write("in.parquet", **columns)
     assert riffle("convert", "in.parquet", ranks=3).splitlines() == [
         "s,x,odd,d,day,t,n",
-        '"",1.0,NaN,-0.05,0001-02-03,1969-12-31 23:59:59.5,"{""k"":[""a\\u0009"",null],""b"":true}"',
+        '"",1.0,NaN,-0.05,0001-02-03,1969-12-31 23:59:59.5,'
+        '"{""k"":[""a\\u0009"",null],""b"":true}"',
         ",1.0E7,-Infinity,12.50,1969-12-31,2024-02-29 00:00:00,",
         '"a,""b""',
         '",1.2E-4,-0.0,,,,"{""k"":[],""b"":null}"',
@@ -270,7 +272,9 @@ def test_generated_rows_depend_only_on_the_seed(table):
 
 def test_generated_events_have_the_benchmarks_shape():
     riffle("gen", "events", "--scale", 0.01, "-o", "e.parquet")
-    query = "SELECT count(*), count(DISTINCT site), avg((hot_id IS NULL)::INT), count_if(hot_id = 42) / count(*), max(user_id), bool_and(amount = round(amount, 2)) FROM 'e.parquet'"
+    query = """SELECT count(*), count(DISTINCT site), avg((hot_id IS NULL)::INT),
+        count_if(hot_id = 42) / count(*), max(user_id), bool_and(amount = round(amount, 2))
+        FROM 'e.parquet' """
     assert duckdb.sql(query).fetchone() == pytest.approx(
         (300_000, 1000, 0.05, 0.3, 1e7, True), rel=0.03
     )

@@ -237,6 +237,18 @@ def test_one_key_larger_than_memory(sides, strategy):
     ).fetchall() == [(1, 10**7, sum(range(10**7))), (2, 1, None)]
 
 
+@measures_memory
+@pytest.mark.parametrize("strategy", ["broadcast", "hash"])
+def test_a_few_result_rows_do_not_keep_their_input_in_memory(strategy):
+    riffle("gen", "gray", "--rows", 4e6, "-o", "l.parquet")
+    keys = read("l.parquet").select(["k"])
+    sparse = keys.take(list(range(0, len(keys), 5000)))
+    write("r.parquet", sparse)
+    job = ["join", "l.parquet", "r.parquet", "--on", "k", "--strategy", strategy, "-o", "out"]
+    assert resident_megabytes(*job, "--memory", "64MB", ranks=1) < 64 + 100
+    assert read("out").select(["k"]).sort_by("k") == sparse.sort_by("k")
+
+
 @pytest.mark.parametrize("how", ["semi", "anti"])
 def test_a_huge_key_on_both_sides_takes_linear_time_without_pairs(how):
     make("l", "if(i = 0, 'other', 'key') AS k", 10**6)

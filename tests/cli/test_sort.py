@@ -72,9 +72,8 @@ def test_more_ranks_than_rows(ranks, rows, out):
     ],
 )
 def test_eight_ranks_get_even_shares(key):
-    duckdb.sql(
-        f"COPY (SELECT {key} AS k, i FROM range(1000000) t(i)) TO 'in.parquet' (ROW_GROUP_SIZE 4096)"
-    )
+    table = duckdb.sql(f"SELECT {key} AS k, i FROM range(1000000) t(i)")
+    table.write_parquet("in.parquet", row_group_size=4096)
     riffle(
         "sort",
         "in.parquet",

@@ -104,6 +104,12 @@ def test_only_folders_below_the_input_become_columns():
     assert riffle("convert", "out/a=*/b=3") == "v,a,b\n1,x,3\n"
 
 
+def test_a_key_that_only_some_files_hold_comes_from_the_folder_for_the_others():
+    write("d/year=2020/a.parquet", year=[2020], v=[1])
+    write("d/year=2021/a.parquet", v=[2])
+    assert riffle("convert", "d") == "year,v\n2020,1\n2021,2\n"
+
+
 def test_a_huge_key_is_shared_and_rows_keep_their_order():
     write(
         "in.parquet", row=range(200_000), key=[i % 50 if i % 5 == 0 else 99 for i in range(200_000)]

@@ -24,6 +24,8 @@ class JoinRouter {
   /// may be counted from a rank's first.
   std::optional<Side> CopiedSide(uint32_t partition) const;
 
+  int64_t CountKeysThatSpread(Side side) const { return std::ranges::count(spread_, side); }
+
   /// Has the keys of `side` fill a filter, which then drops rows of the other side.
   void UseFilter(Side side, BloomFilter& filter);
   int64_t filtered_rows() const { return filtered_rows_; }

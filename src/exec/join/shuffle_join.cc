@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "exec/join/join.h"
 #include "exec/join/join_router.h"
 #include "exec/join/partition_join.h"
@@ -30,6 +32,9 @@ namespace {
 /// A filter pays when it is quick to fill compared with the rows that it may drop.
 constexpr int64_t kLeastRowsPerFilterKey = 4;
 
+/// Keeps the sum of all splits' estimates from overflowing.
+constexpr double kMostBytes = 0x1p46;
+
 class JoinedSource final : public Source {
  public:
   explicit JoinedSource(std::unique_ptr<ShuffleJoin::State> state)
@@ -37,7 +42,16 @@ class JoinedSource final : public Source {
     for (int partition = 0; partition < state_->stores[kLeft]->size(); ++partition) {
       const Extent& left = state_->stores[kLeft]->extents()[partition];
       const Extent& right = state_->stores[kRight]->extents()[partition];
-      splits_.push_back({std::max(left.rows, right.rows), left.bytes + right.bytes});
+      Extent& joined =
+          splits_.emplace_back(std::max(left.rows, right.rows), left.bytes + right.bytes);
+      // A few rows of keys that are hot on both sides make many pairs.
+      const auto copied = state_->router.CopiedSide(partition);
+      if (!copied || left.rows == 0 || right.rows == 0 || !JoinRules::Of(state_->spec.type).pairs)
+        continue;
+      const double keys = std::max<int64_t>(1, state_->router.CountKeysThatSpread(Other(*copied)));
+      const double growth =
+          std::clamp(std::min(left.rows, right.rows) / keys, 1.0, kMostBytes / joined.bytes);
+      joined = {std::llround(joined.rows * growth), std::llround(joined.bytes * growth)};
     }
   }
 

@@ -137,8 +137,8 @@ void ChunkReader::LoadPage() {
   if (unloaded_rows_ <= 0) Fail("it has fewer values than its row group has rows");
   const PageHeader header = ReadHeader();
   const bool is_data = header.type == PageType::DATA_PAGE || header.type == PageType::DATA_PAGE_V2;
-  if (is_data && (unloaded_rows_ -= header.values) < 0)
-    Fail("a page has more values than its chunk");
+  if (is_data) unloaded_rows_ -= header.values;
+  if (unloaded_rows_ < 0) Fail("a page has more values than its chunk");
   const bool is_needed =
       is_data ? header.values > row_in_page_ : header.type == PageType::DICTIONARY_PAGE;
   const size_t bytes = header.stored_bytes;

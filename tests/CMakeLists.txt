@@ -14,9 +14,9 @@ set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 if(RIFFLE_SANITIZE)
-  # UCX and Open MPI patch mmap, which the sanitizers have patched already.
+  # UCX and Open MPI patch mmap, and PMIx wants a fixed address; the sanitizers allow neither.
   list(APPEND test_environment
-       RIFFLE_SANITIZED=1 UCX_MEM_EVENTS=no UCX_ERROR_SIGNALS= OMPI_MCA_memory=^patcher
+       RIFFLE_SANITIZED=1 UCX_MEM_EVENTS=no UCX_ERROR_SIGNALS= OMPI_MCA_memory=^patcher PMIX_MCA_gds=hash
        ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=1
        LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
        TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.supp:halt_on_error=1)

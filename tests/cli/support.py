@@ -41,7 +41,7 @@ def run(*words, ranks=None, wrapper=(), tuning="", env=None):
 def riffle(*words, **options):
     """Returns standard output, and insists on success with nothing on standard error."""
     result = run(*words, **options)
-    assert (result.returncode, result.stderr.decode()) == (0, "")
+    assert result.returncode == 0 and not result.stderr, result.stderr.decode()
     return result.stdout.decode()
 
 

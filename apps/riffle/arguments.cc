@@ -84,8 +84,9 @@ std::string Arguments::Required(const std::string& name) const {
 std::optional<double> Arguments::Number(const std::string& name) const {
   if (!Has(name)) return std::nullopt;
   const std::optional<double> number = Parse<double>(Text(name));
-  if (!number || !std::isfinite(*number))
+  if (!number || !std::isfinite(*number)) {
     Fail<UsageError>("--{} takes a number, not \"{}\"", name, Text(name));
+  }
   return number;
 }
 
@@ -106,8 +107,9 @@ size_t Arguments::Choice(const std::string& name, std::span<const char* const> c
   const std::vector<std::string> words(choices.begin(), choices.end());
   const std::string word = arrow::internal::AsciiToLower(Text(name, words[0]));
   const auto found = std::ranges::find(words, word);
-  if (found == words.end())
+  if (found == words.end()) {
     Fail<UsageError>("unknown --{} \"{}\"{}", name, Text(name), Suggest(word, words));
+  }
   return found - words.begin();
 }
 

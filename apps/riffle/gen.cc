@@ -12,8 +12,9 @@ DataFrame Build(Session& session, const Arguments& arguments) {
   if (arguments.inputs().size() > 1) Fail<UsageError>("gen makes one table at a time");
   const std::string& table = arguments.inputs()[0];
   const double usual_rows = UsualRows(table);
-  if (arguments.Has("rows") == arguments.Has("scale"))
+  if (arguments.Has("rows") == arguments.Has("scale")) {
     Fail<UsageError>("pass either --rows or --scale");
+  }
   const double scaled_rows =
       std::clamp(usual_rows * arguments.Number("scale").value_or(0), -1.0, 1e18);
   return session.Generate(table, arguments.Integer("rows", 0).value_or(std::llround(scaled_rows)),

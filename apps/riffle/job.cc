@@ -34,9 +34,10 @@ const std::vector<Option> kJobOptions = {
 std::vector<Option> OutputOptionsOf(const Verb& verb) {
   if (verb.describe != nullptr) return {};
   std::vector<Option> options = kOutputOptions;
-  if (verb.partition_option == "partition-by")
+  if (verb.partition_option == "partition-by") {
     options.push_back(
         {"partition-by", "COLS", "write a key=value folder for each key, as split does"});
+  }
   return options;
 }
 

@@ -19,8 +19,9 @@ void CleanUpOnSignals() {
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction inherited{};
     sigaction(number, nullptr, &inherited);
-    if (number != SIGHUP || inherited.sa_handler != SIG_IGN)
+    if (number != SIGHUP || inherited.sa_handler != SIG_IGN) {
       sigaddset(&signals, number);  // As nohup asks.
+    }
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   std::thread([signals] {
@@ -48,8 +49,9 @@ void Dispatch(Session& session, std::vector<std::string> words) {
   if (words.empty()) Fail<UsageError>("no verb is given; see riffle --help");
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string& name = words[0];
-  if (name == "--help" || name == "-h" || name == "help")
+  if (name == "--help" || name == "-h" || name == "help") {
     return PrintOnRoot(session, Overview(verbs));
+  }
   if (name == "--version") return PrintOnRoot(session, "riffle " RIFFLE_VERSION "\n");
   std::vector<std::string> names;
   for (const Verb& verb : verbs) {

@@ -6,8 +6,9 @@ namespace {
 
 std::string ListColumns(const DataFrame& table) {
   size_t width = 0;
-  for (const ColumnDescription& column : table.columns())
+  for (const ColumnDescription& column : table.columns()) {
     width = std::max(width, Printable(column.name).size());
+  }
   std::string lines;
   for (const ColumnDescription& column : table.columns()) {
     lines += fmt::format("{:<{}}  {}\n", Printable(column.name), width, Printable(column.type));

@@ -12,8 +12,9 @@ DataFrame::DataFrame(SessionState& session, PlanPtr plan)
 
 std::vector<ColumnDescription> DataFrame::columns() const {
   std::vector<ColumnDescription> columns;
-  for (const auto& field : plan_->schema->fields())
+  for (const auto& field : plan_->schema->fields()) {
     columns.push_back({field->name(), SqlName(*field->type())});
+  }
   return columns;
 }
 

@@ -48,8 +48,9 @@ DataFrame Session::Generate(const std::string& table, int64_t rows, uint64_t see
 }
 
 void Session::WriteProfile(const std::string& path) {
-  if (FormatByExtension(path) != nullptr)
+  if (FormatByExtension(path) != nullptr) {
     Fail<UsageError>("will not write the profile to {}, which is a table's name", path);
+  }
   state_->comm.RunTogether([&] { state_->profile.Write(state_->comm, path); });
 }
 

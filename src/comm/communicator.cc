@@ -90,8 +90,9 @@ void Communicator::ThrowFirstFailure(const std::string& own_message, bool is_usa
   if (std::ranges::min_element(times) - times.begin() == rank_) {
     own.Put(is_usage);
     own.Append(own_message);
-    if (size_ > 1 && !is_usage)
+    if (size_ > 1 && !is_usage) {
       own.Append(fmt::format(" (rank {} on {})", rank_, machine::HostName()));
+    }
   }
   const std::string first = std::ranges::max(AllGather(own.view()));
   if (first[0] != 0) throw UsageError(first.substr(1));

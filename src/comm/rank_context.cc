@@ -34,8 +34,9 @@ int ShareOfCores(const std::vector<int>& own_cores, const std::vector<std::strin
   }
   // A batch script's lone process may use the cores of all the tasks that were asked for.
   const bool is_task = launcher::IsPresent() || !machine::IntegerVariable("SLURM_CPUS_ON_NODE");
-  if (const auto granted = machine::IntegerVariable("SLURM_CPUS_PER_TASK"); granted && is_task)
+  if (const auto granted = machine::IntegerVariable("SLURM_CPUS_PER_TASK"); granted && is_task) {
     share = std::min<double>(share, *granted);
+  }
   return std::max(1, static_cast<int>(share + 0.01));
 }
 

@@ -34,8 +34,9 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
   } else {
     destination.kind = kFolder;
     destination.format = named != nullptr ? named : &FormatNamed("parquet");
-    if (destination.format->extensions.empty())
+    if (destination.format->extensions.empty()) {
       Fail<UsageError>("--format {} is for standard output only", options.format);
+    }
   }
   if (!options.partition_by.empty() && destination.kind != kFolder) {
     Fail<UsageError>(

@@ -121,8 +121,9 @@ class StageBuilder {
     const Pipeline input = Build(*node.input);
     Pipeline parts{std::make_unique<Placeholder>(plan.schema, *input.source),
                    fmt::format("read {} parts", node.parts)};
-    if (!node.order_within.empty())
+    if (!node.order_within.empty()) {
       parts.name += fmt::format(" > sort({})", Describe(node.order_within, *plan.schema));
+    }
     const std::string routing =
         node.columns.empty() ? "in turn"
                              : fmt::format("murmur3({})", Describe(node.columns, *plan.schema));
@@ -149,9 +150,10 @@ class StageBuilder {
         joined.source = BroadcastJoin(context_, spec, choice.smaller, *sources[choice.smaller],
                                       inputs[Other(choice.smaller)].source);
       });
-      if (!joined.source)
+      if (!joined.source) {
         choice = {JoinStrategy::kHash, choice.smaller,
                   "a broadcast turned out too large for the memory"};
+      }
     }
     const char* strategy = kJoinStrategyNames[static_cast<int>(choice.strategy)];
     joined.name = fmt::format("{} {} join", strategy, kJoinTypeNames[static_cast<int>(spec.type)]);
@@ -190,8 +192,9 @@ class StageBuilder {
     const std::string name = pipeline.name + " > " + sink;
     if (profile_ != nullptr) return profile_->RunStage(context_, name, pipeline.details, run);
     explanation_ += fmt::format("stage {}: {}\n", ++explained_stages_, Printable(name));
-    for (const std::string& detail : pipeline.details)
+    for (const std::string& detail : pipeline.details) {
       explanation_ += "  " + Printable(detail) + '\n';
+    }
   }
 
   RankContext& context_;

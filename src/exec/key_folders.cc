@@ -36,8 +36,9 @@ void ForEachKeyFolder(const Batch& batch, const arrow::Schema& schema, const std
                       const std::function<void(const fs::path& folder, const Batch& run)>& action) {
   Batch values = batch.Select(keys);
   for (size_t i = 0; i < keys.size(); ++i) {
-    if (HoldsFloats(*schema.field(keys[i])->type()))
+    if (HoldsFloats(*schema.field(keys[i])->type())) {
       values.columns[i] = WithOneZeroAndNan(values.columns[i]);
+    }
   }
   for (int64_t begin = 0, count = 0; begin < batch.rows; begin += count) {
     const auto rest = std::views::iota(begin, batch.rows);

@@ -37,8 +37,9 @@ void Profile::RunStage(RankContext& context, const std::string& name,
                                                          pool::TakePeakBytes(),
                                                          context.memory_bytes,
                                                          context.threads});
-    for (size_t i = 0; i < kCounterNames.size(); ++i)
+    for (size_t i = 0; i < kCounterNames.size(); ++i) {
       measures.counters[i] = context.counters[i].exchange(0);
+    }
   };
   try {
     stage();
@@ -66,8 +67,9 @@ void Profile::Write(Communicator& comm, const std::string& path) const {
     for (size_t stage = 0; stage < stages.size(); ++stage) {
       const Measures& measures = stages[stage];
       json::object rank;
-      for (size_t i = 0; i < kCounterNames.size(); ++i)
+      for (size_t i = 0; i < kCounterNames.size(); ++i) {
         rank[kCounterNames[i]] = measures.counters[i];
+      }
       rank["seconds"] = measures.seconds;
       rank["cpu_seconds"] = measures.cpu_seconds;
       rank["peak_memory_bytes"] = measures.peak_memory_bytes;
@@ -80,8 +82,9 @@ void Profile::Write(Communicator& comm, const std::string& path) const {
   json::array stages;
   for (size_t stage = 0; stage < headings_.size(); ++stage) {
     json::array details;
-    for (const std::string& detail : headings_[stage].details)
+    for (const std::string& detail : headings_[stage].details) {
       details.emplace_back(Printable(detail));
+    }
     stages.emplace_back(json::object{{"name", Printable(headings_[stage].name)},
                                      {"restored", false},
                                      {"details", std::move(details)},

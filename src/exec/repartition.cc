@@ -21,8 +21,9 @@ Router BySparkHash(const SchemaPtr& schema, const std::vector<int>& columns, uin
 Router InTurn(RankContext& context, const Source& input, uint32_t parts) {
   std::vector<int64_t> first_rows;
   int64_t rows = context.comm.PrefixSum(input.extent().rows).before;
-  for (const Extent& split : input.splits())
+  for (const Extent& split : input.splits()) {
     first_rows.push_back(std::exchange(rows, rows + split.rows));
+  }
   return [=, first_position = FirstPosition(context, input)](const Batch& batch,
                                                              uint64_t position) {
     const uint64_t split = (position - first_position) >> kRowInSplitBits;

@@ -44,8 +44,9 @@ std::string PartName(int64_t number, int64_t parts, const Format& format) {
 void MakeFolders(fs::path root, const fs::path& below, const fs::path& name) {
   for (const fs::path& step : below) {
     root /= step;
-    if (mkdir(root.c_str(), 0777) != 0 && errno != EEXIST)
+    if (mkdir(root.c_str(), 0777) != 0 && errno != EEXIST) {
       FailWithErrno("create", (name / below).native());
+    }
   }
 }
 
@@ -69,8 +70,9 @@ void WriteFolder(RankContext& context, Source& source, const Destination& destin
   context.ForEachTask(lanes.size(), [&](int64_t lane) {
     std::unique_ptr<PartWriter> part;
     fs::path part_folder;
-    if (destination.has_fixed_parts && destination.folder_columns.empty())
+    if (destination.has_fixed_parts && destination.folder_columns.empty()) {
       part = open(*destination.encoder, "", lanes.number(lane));
+    }
     const auto write_run = [&](const fs::path& folder, const Batch& run) {
       if (part && folder != part_folder) std::exchange(part, nullptr)->Finish();
       if (!part) part = open(*destination.encoder, part_folder = folder, lanes.number(lane));

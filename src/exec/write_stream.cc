@@ -66,8 +66,9 @@ Segments EncodeLanes(RankContext& context, Source& source, const OutputFormat& f
 void Drain(const Segments::Waiting& segment, const ByteSink& sink) {
   constexpr int64_t kDiscardBytes = 64 * kCopyBytes;
   for (int64_t done = 0; done < segment.bytes; done += kCopyBytes) {
-    if (done > 0 && done % kDiscardBytes == 0)
+    if (done > 0 && done % kDiscardBytes == 0) {
       segment.file.Discard(done - kDiscardBytes, kDiscardBytes);
+    }
     sink(segment.file.ReadAt(done, std::min(kCopyBytes, segment.bytes - done)).view());
   }
 }
@@ -116,8 +117,9 @@ void WriteStandardOutput(RankContext& context, Source& source, const Destination
       EncodeLanes(context, source, *destination.encoder, print,
                   [&](int64_t /*number*/) { return File::Scratch(context.scratch); });
   int64_t pieces = 0;
-  for (const Segments::Waiting& segment : segments.waiting)
+  for (const Segments::Waiting& segment : segments.waiting) {
     pieces += CeilDiv(segment.bytes, kCopyBytes);
+  }
   const auto [before, total] = comm.PrefixSum(pieces);
   const ByteSink relay = [&](std::string_view own) {
     std::ranges::for_each(comm.Gather(own), print);

@@ -41,8 +41,9 @@ class OpenFiles {
     auto entry =
         std::make_shared<Entry>(index, OpenTableFile(dataset_->paths[index], dataset_->format));
     int64_t rows = 0;
-    for (const Extent& section : entry->file->sections())
+    for (const Extent& section : entry->file->sections()) {
       entry->section_ends.push_back(rows += section.rows);
+    }
     if (rows != dataset_->extents[index].rows) Fail("it changed while the job was running");
     const std::lock_guard lock(mutex_);
     if (entries_.size() == capacity_) entries_.pop_front();
@@ -113,8 +114,9 @@ Splits PlanSplits(const RankContext& context, const Dataset& dataset, OpenFiles&
   const std::vector<Piece> share =
       ShareOf(dataset.extents, context.comm.rank(), context.comm.size());
   int64_t share_bytes = 0;
-  for (const Piece& piece : share)
+  for (const Piece& piece : share) {
     share_bytes += BytesOf(dataset.extents[piece.file], piece.rows.size());
+  }
   // Reading part of a section repeats some work, so it is cut only to keep all threads busy.
   const int64_t least_bytes = context.tuning.split_bytes;
   const int64_t most_bytes = std::max(least_bytes, share_bytes / (2 * context.threads - 1));

@@ -47,8 +47,9 @@ StagedOutput::StagedOutput(Communicator& comm, const fs::path& target, bool is_f
   staging_ = comm.Broadcast(staging_.native());
   if (comm.is_root()) return;
   litter_.emplace(staging_);  // The root may be the rank that gets killed.
-  if (!fs::exists(staging_))
+  if (!fs::exists(staging_)) {
     Fail("{} is not on a file system that all ranks share", name_.native());
+  }
 }
 
 void StagedOutput::Prepare() {
@@ -66,8 +67,9 @@ void StagedOutput::Prepare() {
   if (mkdir(staging_.c_str(), 0777) != 0) FailWithErrno("create", name_.native());
   lock_.emplace(File::OpenToWrite(staging_ / "locking", name_));
   // Where locks do not work, the folder never gets a lock file and is never swept.
-  if (flock(lock_->descriptor(), LOCK_EX | LOCK_NB) == 0)
+  if (flock(lock_->descriptor(), LOCK_EX | LOCK_NB) == 0) {
     Rename(staging_ / "locking", staging_ / "lock", 0);
+  }
   if (is_folder_ && mkdir(path().c_str(), 0777) != 0) FailWithErrno("create", name_.native());
 }
 

@@ -10,8 +10,9 @@ Grouping Grouping::Of(std::span<const uint32_t> partitions, uint32_t partition_c
   Grouping grouping;
   for (uint32_t partition = 0, begin = 0; partition <= partition_count; ++partition) {
     const uint32_t count = std::exchange(cursors[partition], begin);
-    if (count > 0 && partition < partition_count)
+    if (count > 0 && partition < partition_count) {
       grouping.groups.push_back({partition, begin, count});
+    }
     begin += count;
   }
   grouping.rows.resize(partitions.size());
@@ -22,8 +23,9 @@ Grouping Grouping::Of(std::span<const uint32_t> partitions, uint32_t partition_c
 
 Grouping Grouping::AllTo(uint32_t row_count, uint32_t begin, uint32_t end) {
   Grouping grouping{FirstRows(row_count), {}};
-  for (uint32_t partition = begin; partition < end && row_count > 0; ++partition)
+  for (uint32_t partition = begin; partition < end && row_count > 0; ++partition) {
     grouping.groups.push_back({partition, 0, row_count});
+  }
   return grouping;
 }
 

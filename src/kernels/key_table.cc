@@ -34,8 +34,9 @@ PoolVector<Match> KeyTable::Find(const EqualityKeys& sought) const {
   PoolVector<Match> matches(sought.size);
   index_->Find(sought.Hashes(seed_), matches.data());
   if (const Buffer validity = sought.Validity()) {
-    for (int64_t row = 0; row < sought.size; ++row)
+    for (int64_t row = 0; row < sought.size; ++row) {
       matches[row].count *= validity.as<uint8_t>()[row];
+    }
   }
   if (!keys_.HashesAreExact()) DropFalseMatches(sought, matches);
   return matches;
@@ -44,8 +45,9 @@ PoolVector<Match> KeyTable::Find(const EqualityKeys& sought) const {
 void KeyTable::DropFalseMatches(const EqualityKeys& sought, std::span<Match> matches) const {
   PoolVector<uint32_t> sought_rows(matches.size());
   size_t count = 0;
-  for (uint32_t row = 0; row < matches.size(); count += matches[row++].count != 0)
+  for (uint32_t row = 0; row < matches.size(); count += matches[row++].count != 0) {
     sought_rows[count] = row;
+  }
   sought_rows.resize(count);
   PoolVector<uint32_t> own_rows(count);
   for (size_t i = 0; i < count; ++i) own_rows[i] = rows()[matches[sought_rows[i]].begin];

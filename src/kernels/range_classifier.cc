@@ -125,8 +125,9 @@ PoolVector<uint32_t> RangeClassifier::Classify(const Keys& keys, uint64_t first_
     entry_begins.resize(first.dictionary->size);
     PlaceByFirstKey(chunk[0], entry_ties, entry_begins.data());
     entry_ends = entry_begins;
-    for (size_t i = 0; i < entry_ties.count; ++i)
+    for (size_t i = 0; i < entry_ties.count; ++i) {
       entry_ends[entry_ties.rows[i]] = entry_ties.ends[i];
+    }
   }
 
   for (int64_t begin = 0; begin < rows; begin += kChunkRows) {

@@ -53,8 +53,9 @@ uint32_t HashBigInteger(std::string_view little_endian, bool is_signed, uint32_t
   digits[0] = filler;
   std::ranges::reverse_copy(little_endian, &digits[1]);
   std::string_view bytes(digits.data(), little_endian.size() + 1);
-  while (bytes.size() > 1 && bytes[0] == filler && ((bytes[1] ^ filler) & 0x80) == 0)
+  while (bytes.size() > 1 && bytes[0] == filler && ((bytes[1] ^ filler) & 0x80) == 0) {
     bytes.remove_prefix(1);
+  }
   return HashBytes(bytes, hash);
 }
 
@@ -68,8 +69,9 @@ template <class ListArray>
 Hasher ListHasher(const std::shared_ptr<arrow::Array>& array) {
   const auto list = std::static_pointer_cast<ListArray>(array);
   return [list, element = ChildHasher(list->values())](int64_t row, uint32_t hash) {
-    for (int64_t i = 0; i < list->value_length(row); ++i)
+    for (int64_t i = 0; i < list->value_length(row); ++i) {
       hash = element(list->value_offset(row) + i, hash);
+    }
     return hash;
   };
 }
@@ -77,11 +79,13 @@ Hasher ListHasher(const std::shared_ptr<arrow::Array>& array) {
 Hasher NestedHasher(const std::shared_ptr<arrow::Array>& array) {
   if (array->type_id() == Type::LIST) return ListHasher<arrow::ListArray>(array);
   if (array->type_id() == Type::LARGE_LIST) return ListHasher<arrow::LargeListArray>(array);
-  if (array->type_id() == Type::FIXED_SIZE_LIST)
+  if (array->type_id() == Type::FIXED_SIZE_LIST) {
     return ListHasher<arrow::FixedSizeListArray>(array);
+  }
   std::vector<Hasher> members;
-  for (const auto& member : static_cast<const arrow::StructArray&>(*array).fields())
+  for (const auto& member : static_cast<const arrow::StructArray&>(*array).fields()) {
     members.push_back(ChildHasher(member));
+  }
   return [members](int64_t row, uint32_t hash) {
     for (const Hasher& member : members) hash = member(row, hash);
     return hash;
@@ -125,13 +129,16 @@ Hasher NumberHasher(const Column& column, ColumnType::Kind kind) {
 Hasher HasherOf(const Column& column, const TypePtr& type) {
   constexpr int kDigitsInLong = 18;
   const Type::type id = type->id();
-  if (id == Type::EXTENSION)
+  if (id == Type::EXTENSION) {
     return HasherOf(column, static_cast<const arrow::ExtensionType&>(*type).storage_type());
-  if (id == Type::HALF_FLOAT)
+  }
+  if (id == Type::HALF_FLOAT) {
     return HasherOf(Cast(column, type, arrow::float32()), arrow::float32());
+  }
   if (id == Type::DATE64) return HasherOf(Cast(column, type, arrow::date32()), arrow::date32());
-  if (id == Type::TIMESTAMP)
+  if (id == Type::TIMESTAMP) {
     return TimestampHasher(column, static_cast<const arrow::TimestampType&>(*type).unit());
+  }
   if (arrow::is_decimal(id)) {
     const bool is_long = static_cast<const arrow::DecimalType&>(*type).precision() <= kDigitsInLong;
     return SkippingNulls(column, [is_long](const Column& values, int64_t row, uint32_t hash) {
@@ -147,8 +154,9 @@ Hasher HasherOf(const Column& column, const TypePtr& type) {
         column, [nested = NestedHasher(ToArrow(column, type))](
                     const Column&, int64_t row, uint32_t hash) { return nested(row, hash); });
   }
-  if (kind != ColumnType::kText && kind != ColumnType::kFixedBytes)
+  if (kind != ColumnType::kText && kind != ColumnType::kFixedBytes) {
     return NumberHasher(column, kind);
+  }
   return SkippingNulls(column, [](const Column& values, int64_t row, uint32_t hash) {
     return HashBytes(values.BytesAt(row), hash);
   });

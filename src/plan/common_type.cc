@@ -20,8 +20,9 @@ struct Digits {
 
 Digits DigitsOf(const arrow::DataType& type) {
   constexpr std::array kByWidth = {3, 5, 10, 20};
-  if (arrow::is_integer(type.id()))
+  if (arrow::is_integer(type.id())) {
     return {kByWidth[std::countr_zero<unsigned>(type.byte_width())], 0};
+  }
   const auto& decimal = static_cast<const arrow::DecimalType&>(type);
   return {decimal.precision() - decimal.scale(), decimal.scale()};
 }
@@ -66,8 +67,9 @@ TypePtr CommonNested(const TypePtr& a, const TypePtr& b) {
   arrow::FieldVector children;
   for (int i = 0; i < a->num_fields(); ++i) {
     const TypePtr child = CommonType(a->field(i)->type(), b->field(i)->type());
-    if (!child || (a->id() == Type::STRUCT && a->field(i)->name() != b->field(i)->name()))
+    if (!child || (a->id() == Type::STRUCT && a->field(i)->name() != b->field(i)->name())) {
       return nullptr;
+    }
     children.push_back(arrow::field(a->field(i)->name(), child));
   }
   return a->id() == Type::STRUCT ? arrow::struct_(children) : arrow::large_list(children[0]);
@@ -78,12 +80,14 @@ TypePtr CommonNested(const TypePtr& a, const TypePtr& b) {
 TypePtr CommonType(const TypePtr& a, const TypePtr& b) {
   if (a->Equals(b) || b->id() == Type::NA) return a;
   if (a->id() == Type::NA) return b;
-  if (a->id() == Type::EXTENSION)
+  if (a->id() == Type::EXTENSION) {
     return CommonType(static_cast<const arrow::ExtensionType&>(*a).storage_type(), b);
+  }
   if (b->id() == Type::EXTENSION) return CommonType(b, a);
   const auto both = [&](bool (*is)(Type::type)) { return is(a->id()) && is(b->id()); };
-  if (both([](Type::type id) { return arrow::is_numeric(id) || arrow::is_decimal(id); }))
+  if (both([](Type::type id) { return arrow::is_numeric(id) || arrow::is_decimal(id); })) {
     return CommonNumber(a, b);
+  }
   if (both(arrow::is_string)) return arrow::large_utf8();
   if (both([](Type::type id) {
         return arrow::is_base_binary_like(id) || id == Type::FIXED_SIZE_BINARY;
@@ -95,12 +99,15 @@ TypePtr CommonType(const TypePtr& a, const TypePtr& b) {
       })) {
     return CommonMoment(a, b);
   }
-  if (both([](Type::type id) { return id == Type::TIME32 || id == Type::TIME64; }))
+  if (both([](Type::type id) { return id == Type::TIME32 || id == Type::TIME64; })) {
     return Finer<arrow::TimeType>(a, b);
-  if (both([](Type::type id) { return id == Type::DURATION; }))
+  }
+  if (both([](Type::type id) { return id == Type::DURATION; })) {
     return Finer<arrow::DurationType>(a, b);
-  if (both(arrow::is_list) || both([](Type::type id) { return id == Type::STRUCT; }))
+  }
+  if (both(arrow::is_list) || both([](Type::type id) { return id == Type::STRUCT; })) {
     return CommonNested(a, b);
+  }
   return nullptr;
 }
 

@@ -63,8 +63,9 @@ JoinSpec JoinSpec::Resolve(const BySide<SchemaPtr>& inputs, const BySide<std::st
   // Names that differ only in case clash too, since Spark and DuckDB cannot tell them apart.
   BySide<std::set<std::string>> taken;
   for (const Side side : kSides) {
-    for (const auto& field : inputs[side]->fields())
+    for (const auto& field : inputs[side]->fields()) {
       taken[side].insert(AsciiToLower(field->name()));
+    }
   }
   for (int column = 0; rules.pairs && column < inputs[kRight]->num_fields(); ++column) {
     if (shared.contains(column)) continue;

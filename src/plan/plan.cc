@@ -28,8 +28,9 @@ PlanPtr PlanScan(std::shared_ptr<const Dataset> dataset, const std::vector<std::
 
 PlanPtr PlanGenerate(const GeneratedTable& table) {
   constexpr int64_t kMostRows = 1'000'000'000'000'000;
-  if (table.rows < 0 || table.rows > kMostRows)
+  if (table.rows < 0 || table.rows > kMostRows) {
     Fail<UsageError>("the number of rows must be from 0 to {}", kMostRows);
+  }
   return std::make_shared<Plan>(GenerateNode{table}, GeneratedSchema(table.name), table.name);
 }
 
@@ -51,8 +52,9 @@ PlanPtr PlanJoin(const PlanPtr& left, const PlanPtr& right, const JoinOptions& o
 PlanPtr PlanRepartition(const PlanPtr& input, int64_t parts,
                         const std::vector<std::string>& columns) {
   constexpr int64_t kMostParts = 1'000'000;
-  if (parts < 1 || parts > kMostParts)
+  if (parts < 1 || parts > kMostParts) {
     Fail<UsageError>("the number of parts must be from 1 to {}", kMostParts);
+  }
   RepartitionNode node{input, static_cast<uint32_t>(parts)};
   for (const std::string& name : columns) node.columns.push_back(FindKeyColumn(*input, name));
   return std::make_shared<Plan>(node, input->schema, input->name);
@@ -63,15 +65,18 @@ std::vector<int> FindFolderColumns(const Plan& table, const std::vector<std::str
   for (const std::string& name : names) {
     const int column = FindKeyColumn(table, name);
     const arrow::DataType& type = *table.schema->field(column)->type();
-    if (TypeOf(type).kind == ColumnType::kNested)
+    if (TypeOf(type).kind == ColumnType::kNested) {
       Fail("column \"{}\" is {}, which cannot name a folder", name, SqlName(type));
+    }
     if (name.empty()) Fail("a column without a name cannot name a folder");
-    if (std::ranges::count(columns, column) > 0)
+    if (std::ranges::count(columns, column) > 0) {
       Fail<UsageError>("column \"{}\" is named twice", name);
+    }
     columns.push_back(column);
   }
-  if (columns.size() == table.schema->num_fields())
+  if (columns.size() == table.schema->num_fields()) {
     Fail("all columns of {} would name folders, leaving none for the files", table.name);
+  }
   return columns;
 }
 

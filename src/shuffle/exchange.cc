@@ -49,8 +49,9 @@ std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, u
     Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
       context.counters[kRowsIn] += batch.rows;
       const Grouping grouping = route(batch, position);
-      for (const Grouping::Group& group : grouping.groups)
+      for (const Grouping::Group& group : grouping.groups) {
         context.counters[kRowsOut] += group.count;
+      }
       const BlockEncoder encoder(batch, grouping, position);
       const auto groups_from = [&](int rank) {
         return std::ranges::lower_bound(grouping.groups, first_of(rank), {},

@@ -143,8 +143,9 @@ Sample SampleTable(RankContext& context, const Source& source, std::span<const i
       });
       samples[stratum] = std::move(sampler).Finish();
       if (count == 1) return;
-      for (double& weight : samples[stratum].weights)
+      for (double& weight : samples[stratum].weights) {
         weight *= run.rows / std::max<double>(rows, 1);
+      }
     });
     samples.push_back({Batch::Empty(types)});  // Join needs at least one.
     const std::vector<std::string> gathered = comm.Gather(Serialize(Sample::Join(samples)));

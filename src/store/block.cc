@@ -82,8 +82,9 @@ std::optional<uint64_t> Narrow(Column& column) {
   };
   constexpr int64_t kGlancedValues = 32;  // Enough to rule out most floats.
   uint64_t base = 0;
-  if (column.size < kGlancedValues || width_for(kGlancedValues, base) >= sizeof(Wide))
+  if (column.size < kGlancedValues || width_for(kGlancedValues, base) >= sizeof(Wide)) {
     return std::nullopt;
+  }
   const unsigned width = width_for(column.size, base);
   if (width >= sizeof(Wide)) return std::nullopt;
   const Buffer wide = std::exchange(column.values, Buffer::Allocate(column.size * width));
@@ -139,8 +140,9 @@ class ColumnEncoder {
 
   char* Write(Rows rows, char* out) const {
     out = Store<uint8_t>(out, form_ | (column_.validity ? kHasValidity : 0));
-    if (column_.validity)
+    if (column_.validity) {
       Gather(column_.validity.data(), 1, rows, std::exchange(out, out + rows.size()));
+    }
     switch (form_) {
       case kConstant:
         return Store<Code>(out, 0);
@@ -164,8 +166,9 @@ class ColumnEncoder {
   template <class Action>
   void ForEachText(Rows rows, Action action) const {
     if (column_.layout == Column::kText) {
-      for (const std::string_view* texts = column_.texts(); const uint32_t row : rows)
+      for (const std::string_view* texts = column_.texts(); const uint32_t row : rows) {
         action(texts[row]);
+      }
     } else {
       for (const uint32_t row : rows) action(column_.BytesAt(row));
     }
@@ -202,8 +205,9 @@ void ReadText(const Piece& piece, std::string_view* out) {
 /// Writes `convert(code)` for each row of a coded piece.
 template <class T, class Convert>
 void ReadCodes(const Piece& piece, T* __restrict out, Convert convert) {
-  if (piece.form == kConstant)
+  if (piece.form == kConstant) {
     return std::fill(out, out + piece.rows, convert(Load<Code>(piece.values)));
+  }
   for (size_t row = 0; row < piece.rows; ++row) {
     out[row] = convert(Load<Code>(piece.values + row * sizeof(Code)));
   }
@@ -303,8 +307,9 @@ Buffer BlockEncoder::Encode(std::span<const Grouping::Group> groups) const {
   Buffer block = Buffer::Allocate(bytes);
   std::vector<char*> cursors;
   char* end = std::ranges::copy(header.view(), block.data()).out;
-  for (const Heading& heading : headings)
+  for (const Heading& heading : headings) {
     cursors.push_back(std::exchange(end, end + heading.bytes));
+  }
   // Column by column, so that the values being gathered stay in cache.
   for (const ColumnEncoder& encoder : encoders) {
     for (size_t i = 0; i < groups.size(); ++i) {
@@ -376,8 +381,9 @@ void Recode(const Fragment& fragment, std::span<const ColumnType> types,
     if (new_codes[index].empty()) continue;
     const uint32_t* translation = new_codes[index].data();
     char* end = piece.values + (piece.form == kConstant ? 1 : piece.rows) * sizeof(Code);
-    for (char* code = piece.values; code != end;)
+    for (char* code = piece.values; code != end;) {
       code = Store<Code>(code, translation[Load<Code>(code)]);
+    }
   }
 }
 

@@ -28,8 +28,9 @@ TEST(BlockExchangeTest, DeliversEveryBlockOnceThoughMessagesAreCapped) {
   ExchangeBlocks(
       context, comm.rank() == 1 ? 0 : kTasks,
       [&](int64_t task, const BlockSender& send) {
-        for (int rank = 0; rank < comm.size(); ++rank)
+        for (int rank = 0; rank < comm.size(); ++rank) {
           send(rank, BlockBetween(comm.rank(), rank, task));
+        }
       },
       [&](const Buffer& block) {
         const std::lock_guard lock(mutex);

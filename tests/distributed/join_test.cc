@@ -71,8 +71,9 @@ std::string CheckJoin(JoinType type, JoinStrategy strategy, Random& random, size
                                       {"coded", "coded"}, {"text", "coded"},    {"row", "int"},
                                       {"row", "row"}};
   JoinOptions options{.type = type, .strategy = strategy};
-  if (type != JoinType::kCross)
+  if (type != JoinType::kCross) {
     std::ranges::sample(pairs, std::back_inserter(options.on), 1 + random() % 3 / 2, random);
+  }
   const JoinSpec spec =
       JoinSpec::Resolve({ModelSchema(), ModelSchema()}, {"left", "right"}, options);
 

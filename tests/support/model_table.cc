@@ -22,8 +22,9 @@ Cell RandomCell(Random& random, int column, uint64_t distinct) {
   using namespace std::string_literals;
   const bool is_awkward = distinct > 1 && random() % 8 == 0;
   const auto number = static_cast<int64_t>(random() % distinct - distinct / 2);
-  if (column == 0)
+  if (column == 0) {
     return is_awkward ? Pick<int64_t>(random, {INT64_MIN, INT64_MAX, -1, 0}) : number;
+  }
   if (column == 1) {
     return is_awkward ? Pick<double>(random, {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY, 5e-324})
                       : static_cast<double>(number) / 3;
@@ -130,15 +131,17 @@ std::vector<Row> RandomRows(Random& random, size_t count) {
 
 std::vector<SortKey> RandomKeys(Random& random) {
   std::vector<SortKey> keys(1 + random() % 3);
-  for (SortKey& key : keys)
+  for (SortKey& key : keys) {
     key = {static_cast<int>(random() % kModelKeyColumns), random() % 2 == 0, random() % 2 == 0};
+  }
   return keys;
 }
 
 Batch ToBatch(std::span<const Row> rows, const arrow::Schema& schema) {
   Batch batch{std::ssize(rows), {}};
-  for (int i = 0; i < schema.num_fields(); ++i)
+  for (int i = 0; i < schema.num_fields(); ++i) {
     batch.columns.push_back(ToColumn(rows, i, *schema.field(i)));
+  }
   return batch;
 }
 
@@ -161,8 +164,9 @@ std::unique_ptr<Source> Distribute(const std::vector<Row>& rows, const SchemaPtr
                                    const Communicator& comm, uint64_t seed) {
   Random random(seed);
   std::vector<size_t> cuts = {0, rows.size()};
-  while (cuts.size() <= comm.size())
+  while (cuts.size() <= comm.size()) {
     cuts.push_back(random() % 4 == 0 ? 0 : random() % (rows.size() + 1));
+  }
   std::ranges::sort(cuts);
   std::vector<Extent> extents;
   std::vector<std::vector<Batch>> batches;

@@ -20,8 +20,9 @@ std::vector<T> RandomNumbers(Random& random, size_t count, int bits) {
   while (values.size() < count) {
     const uint64_t start = random();
     const uint64_t step = random() % 3;
-    for (size_t i = random() % 150; i > 0; --i)
+    for (size_t i = random() % 150; i > 0; --i) {
       values.push_back((step == 2 ? random() : start + i * step) & mask);
+    }
   }
   values.resize(count);
   return values;
@@ -91,8 +92,9 @@ TEST(SnappyTest, AgreesWithTheLibraryBothWays) {
     const std::string page = RandomPage(random, size);
     std::string theirs;
     const Buffer ours = CompressNeighbouringWords(page);
-    if (!snappy::Uncompress(ours.data(), ours.size(), &theirs) || theirs != page)
+    if (!snappy::Uncompress(ours.data(), ours.size(), &theirs) || theirs != page) {
       return "the library reads other bytes";
+    }
     snappy::Compress(page.data(), page.size(), &theirs);
     const Buffer out = Buffer::Allocate(page.size());
     return DecompressSnappy(Buffer::CopyOf(theirs).view(), out) && out.view() == page
@@ -112,8 +114,9 @@ TEST(SnappyTest, JudgesDamagedInputAsTheLibraryDoes) {
       std::string theirs;
       const bool is_valid = snappy::Uncompress(damaged.data(), damaged.size(), &theirs);
       const Buffer out = Buffer::Allocate(page.size());
-      if (DecompressSnappy(Buffer::CopyOf(damaged).view(), out) != is_valid)
+      if (DecompressSnappy(Buffer::CopyOf(damaged).view(), out) != is_valid) {
         return "another verdict";
+      }
       if (is_valid && out.view() != theirs) return "other bytes";
     }
     return "";

@@ -29,8 +29,9 @@ TEST(PartitionStoreTest, ReturnsEachPartitionInPositionOrderHoweverBlocksArrive)
     for (size_t begin = 0, count = 0; begin < size; begin += count) {
       count = std::min<size_t>(1 + random() % 200, size - begin);
       std::vector<uint32_t> targets(count);
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         expected[targets[i] = random() % partitions].push_back(rows[begin + i]);
+      }
       const Grouping grouping = Grouping::Of(targets, partitions);
       const Batch batch = ToBatch(std::span(rows).subspan(begin, count), *ModelSchema());
       blocks.push_back(Block::Encode(batch, grouping, begin));

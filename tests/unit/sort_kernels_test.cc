@@ -46,8 +46,9 @@ TEST(RangeClassifierTest, CountsTheSplittersThatAreNotAfterEachRow) {
     for (size_t i = 0; i < size; ++i) {
       const auto expected = std::ranges::count_if(
           splitters, [&](const Row& s) { return !IsBefore(rows[i], s, keys); });
-      if (ranges[i] != expected)
+      if (ranges[i] != expected) {
         return fmt::format("row {} is in range {}, not {}", i, ranges[i], expected);
+      }
     }
     return "";
   });

@@ -76,8 +76,9 @@ class BroadcastSource final : public Source {
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     const JoinOutput output(spec_, columns, sink);
     const Tuning& tuning = context_.tuning;
-    if (split == probing_splits_)
+    if (split == probing_splits_) {
       return output.EmitAlone(rules_, built_side_, own_rows_, own_matched_.view(), tuning);
+    }
     const Side side = Other(built_side_);
     probe_->Read(
         split / stripes_, FirstIndices(probe_->schema()->num_fields()), [&](const Batch& whole) {

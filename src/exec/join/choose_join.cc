@@ -21,8 +21,9 @@ JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec,
   const BySide<Extent> extents = {TotalExtent(context, *sources[kLeft]),
                                   TotalExtent(context, *sources[kRight])};
   const Side smaller = BuiltBytes(extents[kLeft]) < BuiltBytes(extents[kRight]) ? kLeft : kRight;
-  if (spec.strategy == kHash || spec.strategy == kMerge)
+  if (spec.strategy == kHash || spec.strategy == kMerge) {
     return {spec.strategy, smaller, "it was asked for"};
+  }
 
   const int64_t built_bytes = BuiltBytes(extents[smaller]);
   const std::string size = fmt::format("the {} side takes about {} when built", kSideNames[smaller],
@@ -47,8 +48,9 @@ JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec,
                         size, ranks)};
   }
   if (built_bytes <= kInCacheBytes) return {kBroadcast, smaller, size + " and stays in cache"};
-  if (rank_share_bytes > 4 * free_bytes)
+  if (rank_share_bytes > 4 * free_bytes) {
     return {kBroadcast, smaller, size + ", and the other would spill if exchanged"};
+  }
   return {kHash, smaller, size + ", too much to stay in cache"};
 }
 

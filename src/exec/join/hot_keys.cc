@@ -32,8 +32,9 @@ Sample SampleKeys(RankContext& context, const JoinSpec& spec, Side side, const S
                   int64_t workers) {
   const auto by_hash = [&](const Sample& glance) {
     std::vector<uint8_t> bins;
-    for (const uint64_t hash : JoinKeysIn(spec, side, glance.values).Hashes())
+    for (const uint64_t hash : JoinKeysIn(spec, side, glance.values).Hashes()) {
       bins.push_back(ScaleTo(hash, kSampleBins));
+    }
     return bins;
   };
   Sample sample =
@@ -47,8 +48,9 @@ Sample SampleKeys(RankContext& context, const JoinSpec& spec, Side side, const S
 
 EqualityKeys KeysInCommonTypes(const JoinSpec& spec, const Batch& values) {
   EqualityKeys keys{values.rows, {}};
-  for (const JoinSpec::Key& key : spec.keys)
+  for (const JoinSpec::Key& key : spec.keys) {
     keys.columns.emplace_back(values.columns[keys.columns.size()], key.type);
+  }
   return keys;
 }
 
@@ -85,6 +87,9 @@ std::vector<Candidate> ChooseHot(const JoinSpec& spec, const Sample& sample, int
 std::string Describe(const JoinSpec& spec, const Batch& values, const std::vector<Candidate>& hot) {
   constexpr size_t kMostNamed = 10;
   constexpr size_t kLongestValue = 40;
+  const auto count = [](double rows) {
+    return rows > 1 ? fmt::format("about {:.0f}", rows) : "few";
+  };
   std::vector<std::string> names;
   for (size_t i = 0; i < std::min(hot.size(), kMostNamed); ++i) {
     std::vector<std::string> parts;
@@ -92,8 +97,8 @@ std::string Describe(const JoinSpec& spec, const Batch& values, const std::vecto
       const Column text = ToText(values.columns[parts.size()].Slice(i, 1), key.type);
       parts.emplace_back(text.BytesAt(0).substr(0, kLongestValue));
     }
-    names.push_back(fmt::format("{} (about {:.0f} left and {:.0f} right rows)",
-                                fmt::join(parts, "/"), hot[i].rows[kLeft], hot[i].rows[kRight]));
+    names.push_back(fmt::format("{} ({} left and {} right rows)", fmt::join(parts, "/"),
+                                count(hot[i].rows[kLeft]), count(hot[i].rows[kRight])));
   }
   if (hot.size() > kMostNamed) names.push_back(fmt::format("and {} more", hot.size() - kMostNamed));
   return hot.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));

@@ -59,8 +59,9 @@ Grouping JoinRouter::Route(Side side, const Batch& batch, uint64_t position) {
     // A semi or anti join needs only one right row with each key.
     const bool copies_once = !rules_.pairs && side == kRight;
     std::vector<uint32_t> target_of(spread_.size() + 1);
-    for (size_t i = 0; i < spread_.size(); ++i)
+    for (size_t i = 0; i < spread_.size(); ++i) {
       target_of[i + 1] = spread_[hot_.rows()[i]] == side ? to_spread : to_copy;
+    }
     const PoolVector<Match> matches = hot_.Find(keys);
     for (int64_t row = 0; row < batch.rows; ++row) {
       const uint32_t if_hot = -matches[row].count;
@@ -72,8 +73,9 @@ Grouping JoinRouter::Route(Side side, const Batch& batch, uint64_t position) {
   if (filter_ != nullptr) Filter(side, hashes, dropped, targets.data());
   if (const Buffer validity = keys.Validity()) {
     const uint32_t if_null = rules_.unmatched[side] ? to_spread : dropped;
-    for (int64_t row = 0; row < batch.rows; ++row)
+    for (int64_t row = 0; row < batch.rows; ++row) {
       targets[row] = validity.data()[row] != 0 ? targets[row] : if_null;
+    }
   }
 
   Grouping grouping = Grouping::Of(targets, dropped);
@@ -88,8 +90,9 @@ Grouping JoinRouter::Route(Side side, const Batch& batch, uint64_t position) {
       const uint32_t first = target == to_spread ? ShareBegin(count, cells_, i) : 0;
       const uint32_t end = target == to_spread ? ShareBegin(count, cells_, i + 1) : count;
       const uint32_t cell = (Mix(position) % cells_ + i) % cells_;  // Remainders go to all in turn.
-      if (first < end)
+      if (first < end) {
         grouping.groups.push_back({cell * cell_size() + place, begin + first, end - first});
+      }
     }
   }
   std::ranges::sort(grouping.groups, {}, &Grouping::Group::partition);

@@ -46,8 +46,9 @@ class JoinedSource final : public Source {
           splits_.emplace_back(std::max(left.rows, right.rows), left.bytes + right.bytes);
       // A few rows of keys that are hot on both sides make many pairs.
       const auto copied = state_->router.CopiedSide(partition);
-      if (!copied || left.rows == 0 || right.rows == 0 || !JoinRules::Of(state_->spec.type).pairs)
+      if (!copied || left.rows == 0 || right.rows == 0 || !JoinRules::Of(state_->spec.type).pairs) {
         continue;
+      }
       const double keys = std::max<int64_t>(1, state_->router.CountKeysThatSpread(Other(*copied)));
       const double growth =
           std::clamp(std::min(left.rows, right.rows) / keys, 1.0, kMostBytes / joined.bytes);

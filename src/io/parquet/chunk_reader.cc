@@ -167,8 +167,9 @@ Column ChunkReader::DecodeDataPage(const PageHeader& header, const Buffer& store
     const size_t level_bytes = header.repetition_bytes + header.definition_bytes;
     levels = stored.Slice(header.repetition_bytes, header.definition_bytes);
     encoded = Rest(stored, level_bytes);
-    if (header.is_compressed)
+    if (header.is_compressed) {
       encoded = Decompress(encoded, header.uncompressed_bytes - level_bytes);
+    }
   } else {
     encoded = Decompress(stored, header.uncompressed_bytes);
     if (is_optional_) {
@@ -218,8 +219,9 @@ Column ChunkReader::DecodePlain(const Buffer& encoded, int64_t count) const {
   }
   if (count * sizeof(uint32_t) > encoded.size()) Fail("a page has fewer values than it states");
   Column column = Column::Text(count, encoded.owner());
-  for (std::string_view& text : std::span(column.texts(), count))
+  for (std::string_view& text : std::span(column.texts(), count)) {
     text = in.Take(in.Get<uint32_t>());
+  }
   return column;
 }
 

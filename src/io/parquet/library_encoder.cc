@@ -57,8 +57,9 @@ class Encoder final : public ChunkEncoder {
           .stored_bytes = written->total_compressed_size(),
           .uncompressed_bytes = written->total_uncompressed_size()});
       for (const parquet::PageEncodingStats& pages : written->encoding_stats()) {
-        if (pages.page_type == parquet::PageType::DATA_PAGE)
+        if (pages.page_type == parquet::PageType::DATA_PAGE) {
           chunk.data_pages[pages.encoding] = pages.count;
+        }
       }
       if (const auto statistics = written->encoded_statistics()) chunk.statistics = *statistics;
     }

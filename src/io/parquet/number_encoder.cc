@@ -36,8 +36,9 @@ class NumberDictionary {
       const uint32_t* slots = slots_.data();
       const Bits* entries = entries_.data();
       const int shift = shift_;
-      for (size_t i = begin; i < end; ++i)
+      for (size_t i = begin; i < end; ++i) {
         __builtin_prefetch(&slots[codes[i] = SlotOf(values[i], shift)]);
+      }
       for (size_t i = begin; i < end; ++i) __builtin_prefetch(&entries[codes[i] = slots[codes[i]]]);
       size_t misses = 0;
       for (size_t i = begin; i < end; ++i) {
@@ -188,8 +189,9 @@ class Encoder final : public ChunkEncoder {
 
 std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form, int64_t expected_rows,
                                             CodecChoice codec) {
-  if (form.type().width == sizeof(uint32_t))
+  if (form.type().width == sizeof(uint32_t)) {
     return std::make_unique<Encoder<uint32_t>>(form, expected_rows, codec);
+  }
   return std::make_unique<Encoder<uint64_t>>(form, expected_rows, codec);
 }
 

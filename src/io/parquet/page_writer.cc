@@ -1,7 +1,6 @@
 #include "io/parquet/page_writer.h"
 
 #include <bit>
-#include <functional>
 
 #include <arrow/util/compression.h>
 
@@ -17,7 +16,7 @@ namespace {
 
 using parquet::Compression;
 using parquet::Encoding;
-using Compressor = std::function<Buffer(std::string_view)>;
+using Compressor = PageWriter::Compressor;
 
 constexpr size_t kTrialBytes = 16 * kKiB;
 
@@ -73,46 +72,52 @@ void PageWriter::SetDictionary(const Buffer& plain, int64_t entries) {
   if (entries > 0) pages_.insert(pages_.begin(), {plain, entries, Encoding::PLAIN, true});
 }
 
-EncodedChunk PageWriter::Finish() {
-  EncodedChunk chunk{.codec = codec_.value_or(Compression::SNAPPY), .values = rows_};
-  chunk.statistics.set_null_count(nulls_);
+bool PageWriter::DictionaryBeatsCodec(double codec_ratio) const {
+  const Page& dictionary = pages_[0];
+  const double spelt_out =
+      static_cast<double>(dictionary.body.size()) * (rows_ - nulls_) / dictionary.values;
+  return bytes_ + dictionary.body.size() < codec_ratio * spelt_out;
+}
 
-  // Each kind of page gets the quickest compressor that does about as well as the library.
-  std::map<std::pair<bool, Encoding::type>, std::vector<Page*>> kinds;
-  for (Page& page : pages_) kinds[{page.is_dictionary, page.encoding}].push_back(&page);
-  std::map<const Page*, Compressor> compressors;
+std::vector<PageWriter::Compressor> PageWriter::ChooseCompressors() const {
+  if (codec_ == Compression::UNCOMPRESSED) return {};
+  const Compression::type codec = codec_.value_or(Compression::SNAPPY);
+  std::vector<Compressor> compressors(pages_.size(), LibraryCompressor(codec));
+  if (codec != Compression::SNAPPY) return compressors;
+
+  std::map<std::pair<bool, Encoding::type>, std::vector<size_t>> kinds;
+  for (size_t i = 0; i < pages_.size(); ++i) {
+    kinds[{pages_[i].is_dictionary, pages_[i].encoding}].push_back(i);
+  }
   double total = 0;
   double remaining = 0;
   for (const auto& [kind, pages] : kinds) {
-    if (chunk.codec == Compression::UNCOMPRESSED) break;
-    Compressor compress = LibraryCompressor(chunk.codec);
-    double ratio = 0;
-    if (chunk.codec == Compression::SNAPPY) {
-      const std::string_view trial = pages[pages.size() / 2]->body.view();
-      ratio = TrialRatio(compress, trial);
-      const double quick_ratio = TrialRatio(CompressNeighbouringWords, trial);
-      if (quick_ratio < std::min(1.0, ratio * 1.03)) {
-        compress = CompressNeighbouringWords;
-        ratio = quick_ratio;
-      }
-    }
-    // A dictionary that has saved more than the codec would have is left at that.
-    const Page& first = *pages[0];
-    if (first.is_dictionary && kinds.size() == 2 &&
-        bytes_ + first.body.size() < ratio * first.body.size() * (rows_ - nulls_) / first.values)
-      ratio = 1;
-    for (const Page* page : pages) {
-      compressors[page] = compress;
-      total += page->body.size();
-      remaining += page->body.size() * ratio;
+    // Each kind of page gets the quick compressor if that does about as well as the library.
+    const Page& trial = pages_[pages[pages.size() / 2]];
+    const double library_ratio = TrialRatio(compressors[pages[0]], trial.body.view());
+    const double quick_ratio = TrialRatio(CompressNeighbouringWords, trial.body.view());
+    const bool is_quick = quick_ratio < std::min(1.0, library_ratio * 1.03);
+    double ratio = is_quick ? quick_ratio : library_ratio;
+    if (trial.is_dictionary && kinds.size() == 2 && DictionaryBeatsCodec(ratio)) ratio = 1;
+    for (const size_t page : pages) {
+      if (is_quick) compressors[page] = CompressNeighbouringWords;
+      total += pages_[page].body.size();
+      remaining += pages_[page].body.size() * ratio;
     }
   }
-  if (!codec_ && remaining > total * (1 - kLeastSaving)) chunk.codec = Compression::UNCOMPRESSED;
+  if (!codec_ && remaining > total * (1 - kLeastSaving)) return {};
+  return compressors;
+}
 
-  for (Page& page : pages_) {
+EncodedChunk PageWriter::Finish() {
+  const std::vector<Compressor> compressors = ChooseCompressors();
+  EncodedChunk chunk{.values = rows_};
+  if (!compressors.empty()) chunk.codec = codec_.value_or(Compression::SNAPPY);
+  chunk.statistics.set_null_count(nulls_);
+  for (size_t i = 0; i < pages_.size(); ++i) {
+    Page& page = pages_[i];
     const Buffer body = std::exchange(page.body, {});
-    const Buffer stored =
-        chunk.codec == Compression::UNCOMPRESSED ? body : compressors[&page](body.view());
+    const Buffer stored = compressors.empty() ? body : compressors[i](body.view());
     const PageHeader header{.type = page.is_dictionary ? parquet::PageType::DICTIONARY_PAGE
                                                        : parquet::PageType::DATA_PAGE,
                             .uncompressed_bytes = static_cast<int32_t>(body.size()),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace riffle {
 /// trial on some of them has shown whether that pays.
 class PageWriter {
  public:
+  using Compressor = std::function<Buffer(std::string_view)>;
+
   explicit PageWriter(CodecChoice codec) : codec_(codec) {}
 
   /// Writes the levels of the rows of `column`; their values go to the result, up to EndPage.
@@ -37,6 +40,12 @@ class PageWriter {
     parquet::Encoding::type encoding;
     bool is_dictionary;
   };
+
+  /// One for each page, or none if the chunk stays uncompressed.
+  std::vector<Compressor> ChooseCompressors() const;
+
+  /// Whether the dictionary has already saved more than the codec would on plain values.
+  bool DictionaryBeatsCodec(double codec_ratio) const;
 
   CodecChoice codec_;
   std::vector<Page> pages_;

@@ -76,8 +76,9 @@ class ParquetFile final : public TableFile {
     const int64_t tail = std::min<int64_t>(file_bytes_, 4);
     const Buffer magic = file_.ReadAt(file_bytes_ - tail, tail);
     if (magic.view() == "PARE") Fail("it is encrypted");
-    if (magic.view() != "PAR1")
+    if (magic.view() != "PAR1") {
       Fail("it does not end as a Parquet file does, so it is cut off or not Parquet");
+    }
     metadata_ = OpenWithLibrary()->metadata();
 
     parquet::arrow::SchemaManifest manifest;
@@ -95,8 +96,9 @@ class ParquetFile final : public TableFile {
       auto& stored = const_cast<arrow::KeyValueMetadata&>(*metadata_->key_value_metadata());
       Check(stored.Set(kArrowSchemaKey, EncodeArrowSchema(*library_schema_)));
     }
-    for (int i = 0; i < metadata_->num_row_groups(); ++i)
+    for (int i = 0; i < metadata_->num_row_groups(); ++i) {
       sections_.push_back(Measure(*metadata_->RowGroup(i)));
+    }
   }
 
   void Read(int section, RowRange rows, std::span<const int> columns, const Tuning& tuning,
@@ -118,8 +120,9 @@ class ParquetFile final : public TableFile {
       }
     }
     std::optional<LibraryReader> library;
-    if (!library_leaves.empty())
+    if (!library_leaves.empty()) {
       library.emplace(OpenWithLibrary(), section, library_leaves, rows.begin, step);
+    }
 
     for (int64_t left = rows.size(); left > 0;) {
       Batch batch{std::min(step, left), {}};

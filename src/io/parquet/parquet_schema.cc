@@ -51,16 +51,18 @@ NodePtr Annotate(const NodePtr& node,
   if (node->is_group()) {
     const auto& group = static_cast<const GroupNode&>(*node);
     parquet::schema::NodeVector children;
-    for (int i = 0; i < group.field_count(); ++i)
+    for (int i = 0; i < group.field_count(); ++i) {
       children.push_back(Annotate(group.field(i), annotations));
+    }
     const auto logical_type = node->logical_type()->is_none() ? nullptr : node->logical_type();
     return GroupNode::Make(node->name(), node->repetition(), children, logical_type,
                            node->field_id());
   }
   const auto& leaf = static_cast<const PrimitiveNode&>(*node);
   const auto& annotation = std::exchange(annotations, annotations.subspan(1)).front();
-  if (!annotation || !annotation->is_applicable(leaf.physical_type(), leaf.type_length()))
+  if (!annotation || !annotation->is_applicable(leaf.physical_type(), leaf.type_length())) {
     return node;
+  }
   return PrimitiveNode::Make(leaf.name(), leaf.repetition(), annotation, leaf.physical_type(),
                              leaf.type_length(), leaf.field_id());
 }

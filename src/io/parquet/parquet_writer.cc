@@ -35,8 +35,9 @@ class ParquetFormat final : public OutputFormat {
     for (int column = 0; column < schema_->num_fields(); ++column) {
       const int leaf = descriptor.ColumnIndex(*descriptor.group_node()->field(column));
       auto& form = forms_.emplace_back();
-      if (leaf >= 0)
+      if (leaf >= 0) {
         form = StoredForm::Of(*descriptor.Column(leaf), *schema_->field(column)->type());
+      }
       if (form && form->type().kind == ColumnType::kFixedBytes) form.reset();
     }
   }

@@ -18,8 +18,9 @@ void PackGroups(const uint32_t* values, size_t count, int width, char* out) {
 }
 
 void PackGroups(const uint8_t* flags, size_t count, int /*width*/, char* out) {
-  for (size_t i = 0; i < count; i += kGroup)
+  for (size_t i = 0; i < count; i += kGroup) {
     *out++ = Load<uint64_t>(flags + i) * 0x0102040810204080 >> 56;
+  }
 }
 
 void UnpackGroups(const char* packed, size_t count, int width, uint32_t* out) {

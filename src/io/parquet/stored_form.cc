@@ -27,8 +27,9 @@ Column Converted(const Column& column, int from_width, ColumnType to, ValueAt va
   WithInteger(to, [&]<class To>(To) {
     const char* __restrict in = column.values.data();
     To* __restrict out = result.as<To>();
-    for (int64_t i = 0, count = column.size; i < count; ++i)
+    for (int64_t i = 0, count = column.size; i < count; ++i) {
       out[i] = static_cast<To>(value_at(in + i * from_width));
+    }
   });
   return result;
 }
@@ -50,8 +51,9 @@ std::optional<StoredForm> StoredForm::Of(const parquet::ColumnDescriptor& column
   const ColumnType held = TypeOf(type);
   const arrow::DataType& storage = StorageOf(type);
   if (column.max_repetition_level() > 0 || column.max_definition_level() > 1 ||
-      held.kind == ColumnType::kNested)
+      held.kind == ColumnType::kNested) {
     return std::nullopt;
+  }
   // Parquet has no seconds, so Arrow multiplies those.
   if (storage.Equals(arrow::time32(arrow::TimeUnit::SECOND)) ||
       (storage.id() == arrow::Type::TIMESTAMP &&
@@ -65,17 +67,20 @@ std::optional<StoredForm> StoredForm::Of(const parquet::ColumnDescriptor& column
     case parquet::Type::FLOAT:
     case parquet::Type::DOUBLE: {
       const int width = parquet::GetTypeByteSize(column.physical_type());
-      if (width == held.width || is_decimal || arrow::is_integer(storage.id()))
+      if (width == held.width || is_decimal || arrow::is_integer(storage.id())) {
         return StoredForm(held, {held.kind, width});
+      }
       break;
     }
     case parquet::Type::BYTE_ARRAY:
-      if (held.kind == ColumnType::kText && column.sort_order() == parquet::SortOrder::UNSIGNED)
+      if (held.kind == ColumnType::kText && column.sort_order() == parquet::SortOrder::UNSIGNED) {
         return StoredForm(held, held);
+      }
       break;
     case parquet::Type::FIXED_LEN_BYTE_ARRAY:
-      if (is_decimal && column.type_length() <= kWidest)
+      if (is_decimal && column.type_length() <= kWidest) {
         return StoredForm(held, {ColumnType::kFixedBytes, column.type_length()});
+      }
       break;
     default:
       break;

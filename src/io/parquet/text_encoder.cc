@@ -51,8 +51,9 @@ class TextRange {
 Buffer EncodePlain(const TextDictionary& dictionary) {
   ByteWriter out;
   char* end = out.Reserve(dictionary.text_bytes() + dictionary.size() * sizeof(uint32_t));
-  for (const std::string_view text : dictionary.entries())
+  for (const std::string_view text : dictionary.entries()) {
     end = CopyPadded(Store<uint32_t>(end, text.size()), text);
+  }
   out.Commit(end);
   return out.Finish();
 }

@@ -10,7 +10,6 @@
 #include <arrow/scalar.h>
 #include <arrow/util/float16.h>
 #include <arrow/util/string.h>
-#include <fmt/compile.h>
 
 #include "base/bytes.h"
 #include "base/error.h"
@@ -21,7 +20,6 @@ namespace riffle {
 namespace {
 
 using arrow::Type;
-using namespace fmt::literals;
 
 /// Appends the text of one row, which is not NULL.
 using Speller = std::function<void(int64_t row, ByteWriter& out)>;
@@ -29,9 +27,17 @@ using Speller = std::function<void(int64_t row, ByteWriter& out)>;
 constexpr size_t kLongestNumber = 64;
 constexpr int64_t kSecondsPerDay = 86400;
 
-template <class... Args>
-void Print(ByteWriter& out, const Args&... args) {
-  out.Commit(fmt::format_to(out.Reserve(kLongestNumber), args...));
+template <class Integer>
+void SpellInteger(Integer value, ByteWriter& out) {
+  char* begin = out.Reserve(kLongestNumber);
+  out.Commit(std::to_chars(begin, begin + kLongestNumber, value).ptr);
+}
+
+/// A separator, then the last `digits` digits of a value.
+void SpellField(std::string_view separator, uint64_t value, int digits, ByteWriter& out) {
+  char* begin = std::ranges::copy(separator, out.Reserve(kLongestNumber)).out;
+  for (int i = digits; i-- > 0; value /= 10) begin[i] = static_cast<char>('0' + value % 10);
+  out.Commit(begin + digits);
 }
 
 /// As Java writes it: the shortest digits that read back, with an exponent outside 0.001 to 1e7.
@@ -49,7 +55,9 @@ void SpellFloat(Float value, ByteWriter& out) {
   if (!plain) std::from_chars(digits_end + (digits_end[1] == '+' ? 2 : 1), end, exponent);
   out.Commit(digits_end);
   if (std::find(begin, digits_end, '.') == digits_end) out.Append(".0");
-  if (!plain) Print(out, "E{}"_cf, exponent);
+  if (plain) return;
+  out.Append('E');
+  SpellInteger(exponent, out);
 }
 
 std::pair<int64_t, int64_t> FloorDivide(int64_t value, int64_t divisor) {
@@ -63,16 +71,20 @@ void SpellDate(int64_t days, ByteWriter& out) {
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
   const int64_t year = static_cast<int>(date.year()) + 400 * cycles;
   if (year < 0 || year > 9999) out.Append(year < 0 ? '-' : '+');
-  Print(out, "{:04}-{:02}-{:02}"_cf, std::abs(year), static_cast<unsigned>(date.month()),
-        static_cast<unsigned>(date.day()));
+  if (std::abs(year) > 9999) SpellInteger(std::abs(year) / 10000, out);
+  SpellField("", std::abs(year), 4, out);
+  SpellField("-", static_cast<unsigned>(date.month()), 2, out);
+  SpellField("-", static_cast<unsigned>(date.day()), 2, out);
 }
 
 void SpellTime(int64_t ticks, int64_t ticks_per_second, ByteWriter& out) {
   const auto [seconds, fraction] = FloorDivide(ticks, ticks_per_second);
-  Print(out, "{:02}:{:02}:{:02}"_cf, seconds / 3600, seconds / 60 % 60, seconds % 60);
+  SpellField("", seconds / 3600, 2, out);
+  SpellField(":", seconds / 60 % 60, 2, out);
+  SpellField(":", seconds % 60, 2, out);
   if (fraction == 0) return;
-  char* end = fmt::format_to(out.Reserve(kLongestNumber), ".{:09}"_cf,
-                             fraction * (1'000'000'000 / ticks_per_second));
+  SpellField(".", fraction * (1'000'000'000 / ticks_per_second), 9, out);
+  const char* end = out.data() + out.size();
   while (end[-1] == '0') --end;
   out.Commit(end);
 }
@@ -83,7 +95,7 @@ void SpellJsonString(std::string_view text, ByteWriter& out) {
   out.Append('"');
   for (const char letter : text) {
     if (static_cast<uint8_t>(letter) < 0x20) {
-      Print(out, "\\u{:04x}"_cf, static_cast<int>(letter));
+      out.Append(fmt::format("\\u{:04x}", static_cast<int>(letter)));
       continue;
     }
     if (letter == '"' || letter == '\\') out.Append('\\');
@@ -105,8 +117,9 @@ Speller JsonSpeller(const std::shared_ptr<arrow::Array>& array, bool as_string =
   return [is_bare, text = ArrayToText(array)](int64_t row, ByteWriter& out) {
     if (text.IsNull(row)) return out.Append("null");
     const std::string_view value = text.BytesAt(row);
-    if (!is_bare || value == "NaN" || value.ends_with("Infinity"))
+    if (!is_bare || value == "NaN" || value.ends_with("Infinity")) {
       return SpellJsonString(value, out);
+    }
     out.Append(value);
   };
 }
@@ -155,16 +168,17 @@ Speller NestedSpeller(const std::shared_ptr<arrow::Array>& array) {
   }
   const Speller element = JsonSpeller(arrow::MakeArray(array->data()->child_data[0]));
   if (array->type_id() == Type::LIST) return ListSpeller<arrow::ListArray>(array, element);
-  if (array->type_id() == Type::LARGE_LIST)
+  if (array->type_id() == Type::LARGE_LIST) {
     return ListSpeller<arrow::LargeListArray>(array, element);
+  }
   return ListSpeller<arrow::FixedSizeListArray>(array, element);
 }
 
 Speller IntegerSpeller(const Column& column, bool is_signed) {
   return WithUnsigned(column.width, [&]<class Bits>(Bits) -> Speller {
     return [is_signed, values = column.as<Bits>()](int64_t row, ByteWriter& out) {
-      if (!is_signed) return Print(out, "{}"_cf, uint64_t{values[row]});
-      Print(out, "{}"_cf, int64_t{static_cast<std::make_signed_t<Bits>>(values[row])});
+      if (!is_signed) return SpellInteger(uint64_t{values[row]}, out);
+      SpellInteger(int64_t{static_cast<std::make_signed_t<Bits>>(values[row])}, out);
     };
   });
 }

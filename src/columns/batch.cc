@@ -71,8 +71,9 @@ int64_t Column::ByteSize() const {
 
 Batch Batch::Empty(std::span<const ColumnType> types) {
   Batch batch;
-  for (const ColumnType& type : types)
+  for (const ColumnType& type : types) {
     batch.columns.emplace_back(Column::AllNull(type, 0)).validity = {};
+  }
   return batch;
 }
 

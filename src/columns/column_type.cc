@@ -62,8 +62,7 @@ bool AnyPart(const arrow::DataType& type, const Predicate& matches) {
 }  // namespace
 
 const arrow::DataType& StorageOf(const arrow::DataType& type) {
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): types are held by pointers, never
-  // temporary.
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): types are never temporaries.
   if (type.id() != Type::EXTENSION) return type;
   return *static_cast<const arrow::ExtensionType&>(type).storage_type();
 }

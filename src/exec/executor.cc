@@ -141,7 +141,9 @@ class StageBuilder {
     const JoinSpec& spec = node.spec;
     BySide<Pipeline> inputs = {Build(*node.inputs[kLeft]), Build(*node.inputs[kRight])};
     const BySide<const Source*> sources = {inputs[kLeft].source.get(), inputs[kRight].source.get()};
-    JoinChoice choice = ChooseJoin(context_, spec, sources);
+    const BySide<Extent> extents = {TotalExtent(context_, *sources[kLeft]),
+                                    TotalExtent(context_, *sources[kRight])};
+    JoinChoice choice = ChooseJoin(context_, spec, extents);
     const Pipeline& larger = inputs[Other(choice.smaller)];
     Pipeline joined{std::make_unique<Placeholder>(plan.schema, *larger.source)};
 
@@ -168,9 +170,7 @@ class StageBuilder {
 
     HotKeys hot = HotKeys::Find(context_, spec, sources);
     joined.details.push_back("hot keys: " + hot.description);
-    ShuffleJoin join(
-        context_, spec, choice, std::move(hot),
-        {TotalExtent(context_, *sources[kLeft]), TotalExtent(context_, *sources[kRight])});
+    ShuffleJoin join(context_, spec, choice, std::move(hot), extents);
     for (const Side side : {choice.smaller, Other(choice.smaller)}) {
       EndStage(
           inputs[side],

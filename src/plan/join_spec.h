@@ -21,6 +21,9 @@ using BySide = std::array<T, 2>;
 struct JoinRules {
   static JoinRules Of(JoinType type);
 
+  /// Whether any rows of a side come out without a partner.
+  bool KeepsAlone(Side side) const { return matched[side] || unmatched[side]; }
+
   bool pairs = false;
   BySide<bool> matched{};    ///< Each row that has a match, once, on its own.
   BySide<bool> unmatched{};  ///< Each row that has none, with NULLs for the other side.

@@ -62,15 +62,14 @@ class BroadcastSource final : public Source {
         probe_(std::move(probe)),
         // A small probe side can make a large result, which all threads should share.
         stripes_(std::max<int>(1, context.threads / std::max<size_t>(1, probe_->splits().size()))) {
-    const Side probe_side = Other(built_side);
-    if (rules_.pairs || rules_.matched[probe_side] || rules_.unmatched[probe_side]) {
+    if (rules_.pairs || rules_.KeepsAlone(Other(built_side))) {
       for (const Extent& split : probe_->splits()) {
         splits_.insert(splits_.end(), stripes_,
                        {CeilDiv(split.rows, stripes_), CeilDiv(split.bytes, stripes_)});
       }
     }
     probing_splits_ = std::ssize(splits_);
-    if (rules_.matched[built_side] || rules_.unmatched[built_side]) ShareBuiltRows();
+    if (rules_.KeepsAlone(built_side)) ShareBuiltRows();
   }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {

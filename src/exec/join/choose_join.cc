@@ -2,7 +2,6 @@
 
 #include "exec/join/join.h"
 #include "exec/join/local_join.h"
-#include "shuffle/exchange.h"
 
 namespace riffle {
 namespace {
@@ -15,12 +14,9 @@ constexpr int64_t kInCacheBytes = 16 * kMiB;
 
 }  // namespace
 
-JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec,
-                      const BySide<const Source*>& sources) {
+JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec, const BySide<Extent>& extents) {
   using enum JoinStrategy;
-  const BySide<Extent> extents = {TotalExtent(context, *sources[kLeft]),
-                                  TotalExtent(context, *sources[kRight])};
-  const Side smaller = BuiltBytes(extents[kLeft]) < BuiltBytes(extents[kRight]) ? kLeft : kRight;
+  const Side smaller = SmallerSide(extents);
   if (spec.strategy == kHash || spec.strategy == kMerge) {
     return {spec.strategy, smaller, "it was asked for"};
   }

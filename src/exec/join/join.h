@@ -20,8 +20,7 @@ struct JoinChoice {
 };
 
 /// Obeys the strategy that was asked for unless the smaller side is too large to broadcast.
-JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec,
-                      const BySide<const Source*>& sources);
+JoinChoice ChooseJoin(RankContext& context, const JoinSpec& spec, const BySide<Extent>& extents);
 
 /// Copies the smaller side to all ranks and builds it once on each; the result streams the other
 /// side past it, without an exchange. It takes `probe`, unless the side turns out too large:

@@ -39,6 +39,10 @@ EqualityKeys JoinKeysOf(const JoinSpec& spec, Side side, const Batch& batch) {
 
 int64_t BuiltBytes(const Extent& side) { return side.bytes + side.rows * HashIndex::kBytesPerRow; }
 
+Side SmallerSide(const BySide<Extent>& extents) {
+  return BuiltBytes(extents[kLeft]) < BuiltBytes(extents[kRight]) ? kLeft : kRight;
+}
+
 void JoinOutput::Emit(const BySide<Selection>& sides) const {
   Batch batch{std::ssize(sides[sides[kLeft].batch != nullptr ? kLeft : kRight].rows), {}};
   if (batch.rows == 0) return;
@@ -59,7 +63,7 @@ void JoinOutput::Emit(const BySide<Selection>& sides) const {
 
 void JoinOutput::EmitAlone(const JoinRules& rules, Side side, const Batch& batch,
                            std::string_view matched, const Tuning& tuning) const {
-  if (!rules.matched[side] && !rules.unmatched[side]) return;
+  if (!rules.KeepsAlone(side)) return;
   const PoolVector<uint32_t> rows = RowsWhere(matched, rules.matched[side] ? 1 : 0);
   if (rows.empty()) return;
   int64_t row_bytes = batch.ByteSize() / batch.rows;

@@ -20,6 +20,9 @@ EqualityKeys JoinKeysOf(const JoinSpec& spec, Side side, const Batch& batch);
 /// The memory that a side takes once it is built.
 int64_t BuiltBytes(const Extent& side);
 
+/// The side that takes less; the right if they take the same.
+Side SmallerSide(const BySide<Extent>& extents);
+
 /// Assembles some columns of a join's result from the rows of its sides.
 class JoinOutput {
  public:

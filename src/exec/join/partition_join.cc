@@ -13,23 +13,21 @@ using Stores = BySide<const PartitionStore*>;
 /// Marks a partition that cutting has failed to shrink.
 constexpr int kIndivisible = -1;
 
-Side SmallerSide(const Stores& stores, int partition) {
-  return BuiltBytes(stores[kLeft]->extents()[partition]) <
-                 BuiltBytes(stores[kRight]->extents()[partition])
-             ? kLeft
-             : kRight;
+BySide<Extent> ExtentsOf(const Stores& stores, int partition) {
+  return {stores[kLeft]->extents()[partition], stores[kRight]->extents()[partition]};
 }
 
 int64_t NeededBytes(const Stores& stores, int partition) {
-  return BuiltBytes(stores[SmallerSide(stores, partition)]->extents()[partition]);
+  const BySide<Extent> extents = ExtentsOf(stores, partition);
+  return BuiltBytes(extents[SmallerSide(extents)]);
 }
 
 void JoinInChunks(const PartitionJoin& join, const Stores& stores, int partition, int64_t chunks) {
   const auto& [context, spec, rules, method, output] = join;
-  const Side built_side = SmallerSide(stores, partition);
+  const BySide<Extent> extents = ExtentsOf(stores, partition);
+  const Side built_side = SmallerSide(extents);
   const Side probe_side = Other(built_side);
-  const Extent& built_extent = stores[built_side]->extents()[partition];
-  const auto wants_alone = [&](Side side) { return rules.matched[side] || rules.unmatched[side]; };
+  const Extent& built_extent = extents[built_side];
   const auto read = [&](Side side, int64_t most_bytes, const BatchSink& sink) {
     stores[side]->Read(partition, FirstIndices(spec.inputs[side]->num_fields()), most_bytes, sink);
   };
@@ -42,7 +40,7 @@ void JoinInChunks(const PartitionJoin& join, const Stores& stores, int partition
   }
 
   std::vector<bool> matched_earlier(
-      chunks > 1 && wants_alone(probe_side) ? stores[probe_side]->extents()[partition].rows : 0);
+      chunks > 1 && rules.KeepsAlone(probe_side) ? extents[probe_side].rows : 0);
   int64_t unbuilt_rows = built_extent.rows;
   read(built_side, CeilDiv(built_extent.bytes, chunks), [&](Batch chunk) {
     const bool is_last = (unbuilt_rows -= chunk.rows) == 0;
@@ -52,8 +50,8 @@ void JoinInChunks(const PartitionJoin& join, const Stores& stores, int partition
     read(probe_side, tuning.batch_bytes, [&](const Batch& probe) {
       const PoolVector<Match> matches = built.Find(JoinKeysOf(spec, probe_side, probe));
       if (rules.pairs) built.EmitPairs(probe, matches, tuning, output);
-      if (wants_alone(built_side)) built.MarkMatched(matches, built_matched.data());
-      if (!wants_alone(probe_side)) return;
+      if (rules.KeepsAlone(built_side)) built.MarkMatched(matches, built_matched.data());
+      if (!rules.KeepsAlone(probe_side)) return;
       const Buffer matched = MatchedFlags(matches);
       for (int64_t row = 0; row < probe.rows && !matched_earlier.empty(); ++row, ++earlier) {
         *earlier = (matched.data()[row] |= *earlier) != 0;

@@ -26,12 +26,18 @@ dependencies:
   - snappy
   - bzip2
   - xz
+  - lzo
+  - libiconv
   - libhwy >=1.2
   - simdjson
   - fast_float
   - fmt >=11
   - re2
   - xxhash
+  - libutf8proc
+  - openssl
+  - tzdata
+  - libedit
   - gtest
   - gmock
   - rapidcheck

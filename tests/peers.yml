@@ -10,6 +10,14 @@ dependencies:
   - python-duckdb >=1.5
   - polars >=1.40
   - pyarrow >=20
+  - rapidgzip
+  - bzip2
+  - gzip
+  - lz4-c
+  - lzip
+  - lzop
+  - xz
+  - zstd
   - pytest
   - ruff
   - mypy

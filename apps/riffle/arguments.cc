@@ -52,7 +52,12 @@ Arguments::Arguments(const std::vector<std::string>& words, const std::vector<Op
         inputs_.push_back(value);
         continue;
       }
-      if (Has(word.string_key)) Fail<UsageError>("--{} is given twice", word.string_key);
+      const bool repeats = std::ranges::any_of(options, [&](const Option& option) {
+        return option.repeats && option.names == word.string_key;
+      });
+      if (!repeats && Has(word.string_key)) {
+        Fail<UsageError>("--{} is given twice", word.string_key);
+      }
       if (!word.value.empty() && value.empty()) Fail<UsageError>("--{} is empty", word.string_key);
       values_.emplace_back(word.string_key, value);
     }
@@ -79,6 +84,40 @@ std::string Arguments::Text(const std::string& name, const std::string& fallback
 std::string Arguments::Required(const std::string& name) const {
   if (!Has(name)) Fail<UsageError>("--{} is required", name);
   return Text(name);
+}
+
+std::map<std::string, std::string> Arguments::Pairs(const std::string& name) const {
+  std::map<std::string, std::string> pairs;
+  for (const auto& [option, value] : values_) {
+    if (option != name) continue;
+    const size_t equals = value.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      Fail<UsageError>("--{} takes NAME=VALUE, not \"{}\"", name, value);
+    }
+    if (!pairs.emplace(value.substr(0, equals), value.substr(equals + 1)).second) {
+      Fail<UsageError>("--{} {} is given twice", name, value.substr(0, equals));
+    }
+  }
+  return pairs;
+}
+
+ReadOptions ReadOptionsOf(const Arguments& arguments, const std::string& name,
+                          const std::vector<std::string>& all_names) {
+  ReadOptions read{.format = arguments.Text("input-format")};
+  if (arguments.Has("schema")) read.options["schema"] = arguments.Text("schema");
+  for (const auto& [key, value] : arguments.Pairs("option")) {
+    const size_t dot = key.rfind('.');
+    if (dot == std::string::npos) {
+      read.options.emplace(key, value);
+      continue;
+    }
+    const std::string table = key.substr(0, dot);
+    if (std::ranges::count(all_names, table) == 0) {
+      Fail<UsageError>("--option {} is for no table of this job{}", key, Suggest(table, all_names));
+    }
+    if (table == name) read.options[key.substr(dot + 1)] = value;
+  }
+  return read;
 }
 
 std::optional<double> Arguments::Number(const std::string& name) const {

@@ -18,11 +18,16 @@ const std::vector<Option> kOutputOptions = {
     {"format", "F", "parquet, arrow, csv, tsv or table, where OUT does not say"},
     {"compression", "C",
      "none, snappy, gzip, zstd, lz4 or brotli; by default Parquet uses snappy where it pays"},
+    {"write-option", "KEY=VALUE", "a writer's option, by Spark's name, such as sep=;", true},
     {"explain", "", "print the plan and stop"}};
 
 const std::vector<Option> kJobOptions = {
     {"input-format", "F",
      "parquet or arrow; by default found from the extension or the first bytes"},
+    {"option", "KEY=VALUE",
+     "a reader's option, by Spark's name, such as header=false; NAME.KEY=VALUE for one table",
+     true},
+    {"schema", "COLUMNS", "the types to read text with, like 'a INT, b STRING'"},
     {"memory", "SIZE",
      "budget for all ranks on one node, like 512MB; by default from Slurm, the cgroup or the "
      "machine"},
@@ -54,7 +59,8 @@ WriteOptions WriteOptionsOf(const Verb& verb, const Arguments& arguments) {
           .format = arguments.Text("format"),
           .compression = arguments.Text("compression"),
           .mode = static_cast<SaveMode>(arguments.Choice("mode", kSaveModeNames)),
-          .partition_by = ParseColumns(arguments.Text(verb.partition_option))};
+          .partition_by = ParseColumns(arguments.Text(verb.partition_option)),
+          .options = arguments.Pairs("write-option")};
 }
 
 void RunJob(Session& session, const Verb& verb, const Arguments& arguments) {
@@ -63,6 +69,7 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments) {
       {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
        .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
        .scratch = arguments.Text("scratch")});
+  if (verb.run != nullptr) return verb.run(session, arguments, output);
   const DataFrame table = verb.build(session, arguments);
   if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(table));
   if (arguments.Has("explain")) return PrintOnRoot(session, table.Explain(output));
@@ -72,7 +79,7 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments) {
 }  // namespace
 
 DataFrame ReadInputs(Session& session, const Arguments& arguments) {
-  return session.Read(arguments.inputs(), arguments.Text("input-format"));
+  return session.Read(arguments.inputs(), ReadOptionsOf(arguments));
 }
 
 void PrintOnRoot(const Session& session, const std::string& text) {

@@ -14,9 +14,9 @@ DataFrame Build(Session& session, const Arguments& arguments) {
       .type = static_cast<JoinType>(arguments.Choice("how", kJoinTypeNames)),
       .strategy = static_cast<JoinStrategy>(arguments.Choice("strategy", kJoinStrategyNames))};
   if (arguments.Has("on")) options.on = ParseJoinKeys(arguments.Text("on"));
-  const std::string format = arguments.Text("input-format");
-  const DataFrame left = session.Read({inputs[0]}, format);
-  return left.Join(session.Read({inputs[1]}, format), options);
+  const std::vector<std::string> sides = {"left", "right"};
+  const DataFrame left = session.Read({inputs[0]}, ReadOptionsOf(arguments, sides[0], sides));
+  return left.Join(session.Read({inputs[1]}, ReadOptionsOf(arguments, sides[1], sides)), options);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ struct Option {
   std::string names;  ///< "output,o"
   std::string value_name;
   std::string help;
+  bool repeats = false;
 };
 
 /// A verb's command line once it has been parsed. Wrong values are UsageErrors.
@@ -24,6 +25,9 @@ class Arguments {
   bool Has(const std::string& name) const;
   std::string Text(const std::string& name, const std::string& fallback = "") const;
   std::string Required(const std::string& name) const;
+
+  /// The values of a repeating option, each KEY=VALUE.
+  std::map<std::string, std::string> Pairs(const std::string& name) const;
   std::optional<double> Number(const std::string& name) const;
 
   /// Takes 1e6 as well as 1000000.
@@ -56,12 +60,19 @@ struct Verb {
   /// If set, the root prints this of the table instead.
   std::string (*describe)(const DataFrame& table) = nullptr;
 
+  /// If set, runs the whole job instead, with the options for the output.
+  void (*run)(Session& session, const Arguments& arguments, const WriteOptions& output) = nullptr;
+
   /// The option that names the columns for key=value folders.
   std::string partition_option = "partition-by";
 };
 
 /// The table that the verb's IN arguments name.
 DataFrame ReadInputs(Session& session, const Arguments& arguments);
+
+/// How to read the table `name`, one of `all_names`: NAME.KEY=VALUE counts only for NAME.
+ReadOptions ReadOptionsOf(const Arguments& arguments, const std::string& name = "",
+                          const std::vector<std::string>& all_names = {});
 
 Verb ConvertVerb();
 Verb GenVerb();
@@ -71,5 +82,6 @@ Verb RepartitionVerb();
 Verb SchemaVerb();
 Verb SortVerb();
 Verb SplitVerb();
+Verb SqlVerb();
 
 }  // namespace riffle::cli

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,15 @@ struct SessionOptions {
   int64_t memory_bytes = 0;  ///< For all ranks on one node together.
   int threads = 0;           ///< For each rank.
   std::string scratch;       ///< The folder that spills go to.
+  std::string checkpoint;    ///< The folder that finished stages are saved in; none if empty.
+};
+
+/// A reader's or writer's options, by Spark's names.
+using FormatSettings = std::map<std::string, std::string>;
+
+struct ReadOptions {
+  std::string format;      ///< By default found from the extension or the first bytes.
+  FormatSettings options;  ///< "schema" among them.
 };
 
 struct SortOrder {
@@ -40,8 +50,9 @@ struct JoinOptions {
   JoinStrategy strategy = JoinStrategy::kAuto;
 };
 
-enum class SaveMode { kError, kOverwrite };
-inline constexpr std::array kSaveModeNames = {"error", "overwrite"};
+enum class SaveMode { kError, kOverwrite, kOverwritePartitions, kAppend, kIgnore };
+inline constexpr std::array kSaveModeNames = {"error", "overwrite", "overwrite-partitions",
+                                              "append", "ignore"};
 
 struct WriteOptions {
   /// One file if it has a format's extension, else a folder of parts; empty for standard output.
@@ -50,6 +61,7 @@ struct WriteOptions {
   std::string compression;  ///< By default the format's own choice.
   SaveMode mode = SaveMode::kError;
   std::vector<std::string> partition_by;  ///< Columns to turn into key=value folders.
+  FormatSettings options;
 };
 
 }  // namespace riffle

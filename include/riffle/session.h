@@ -26,7 +26,7 @@ class Session {
   void Configure(const SessionOptions& options);
 
   /// A table from files, folders and globs. Reads only their footers.
-  DataFrame Read(const std::vector<std::string>& inputs, const std::string& format = "");
+  DataFrame Read(const std::vector<std::string>& inputs, const ReadOptions& options = {});
 
   /// One of the synthetic tables: records, gray, events or users.
   DataFrame Generate(const std::string& table, int64_t rows, uint64_t seed = 0);

@@ -4,6 +4,7 @@
 
 #include "api/session_state.h"
 #include "exec/executor.h"
+#include "plan/verb_plans.h"
 
 namespace riffle {
 

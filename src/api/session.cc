@@ -2,29 +2,11 @@
 
 #include "api/session_state.h"
 #include "base/error.h"
-#include "comm/launcher.h"
+#include "io/dataset.h"
 #include "io/formats.h"
-#include "plan/plan.h"
+#include "plan/verb_plans.h"
 
 namespace riffle {
-
-void SessionState::Configure(const SessionOptions& options) {
-  comm.RunTogether([&] {
-    launcher::CheckSlurmStep(comm.size());
-    context.emplace(
-        comm, Resources::Divide(comm, options.threads, options.memory_bytes, options.scratch));
-  });
-}
-
-void SessionState::Run(const std::function<void(RankContext&)>& step) {
-  if (!context) Configure({});
-  try {
-    comm.RunTogether([&] { step(*context); });
-  } catch (const Error& error) {
-    profile.RecordFailure(error.what());
-    throw;
-  }
-}
 
 Session::Session() : state_(std::make_unique<SessionState>()) {}
 Session::~Session() = default;
@@ -34,11 +16,11 @@ int Session::ranks() const { return state_->comm.size(); }
 
 void Session::Configure(const SessionOptions& options) { state_->Configure(options); }
 
-DataFrame Session::Read(const std::vector<std::string>& inputs, const std::string& format) {
+DataFrame Session::Read(const std::vector<std::string>& inputs, const ReadOptions& options) {
   PlanPtr plan;
   state_->Run([&](RankContext& context) {
     if (inputs.empty()) Fail<UsageError>("no input is named");
-    plan = PlanScan(Dataset::Discover(context, inputs, format), inputs);
+    plan = PlanScan(Dataset::Discover(context, inputs, options), inputs);
   });
   return {*state_, plan};
 }

@@ -16,6 +16,8 @@ struct SessionState {
   /// Runs a step of the job on all ranks, so that it fails on all or none.
   void Run(const std::function<void(RankContext&)>& step);
 
+  int64_t start_micros = 0;  ///< What current_timestamp gives, on every rank.
+  uint64_t seed = 0;         ///< Of rand().
   Profile profile;
   Communicator comm;
   std::optional<RankContext> context;

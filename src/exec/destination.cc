@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "comm/launcher.h"
+#include "plan/verb_plans.h"
 
 namespace riffle {
 

@@ -1,5 +1,7 @@
 #include "exec/limit.h"
 
+#include <fmt/format.h>
+
 namespace riffle {
 namespace {
 
@@ -54,6 +56,14 @@ std::unique_ptr<Source> Limit(RankContext& context, std::unique_ptr<Source> inpu
     splits[split].rows = std::min(splits[split].rows, left);
   }
   return std::make_unique<LimitSource>(std::move(input), std::move(splits));
+}
+
+Pipeline Lower(Stages& stages, const LimitNode& node, const Plan& /*plan*/) {
+  RankContext& context = stages.context();
+  Pipeline pipeline = Lower(stages, *node.input);
+  pipeline.source = Limit(context, std::move(pipeline.source), node.rows);
+  pipeline.name += fmt::format(" > limit {}", node.rows);
+  return pipeline;
 }
 
 }  // namespace riffle

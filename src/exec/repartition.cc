@@ -1,5 +1,8 @@
 #include "exec/repartition.h"
 
+#include <fmt/format.h>
+
+#include "exec/sort.h"
 #include "kernels/spark_hash.h"
 #include "shuffle/exchange.h"
 
@@ -67,6 +70,26 @@ std::unique_ptr<Source> ReadPartitions(RankContext& context, SchemaPtr schema,
                                        std::unique_ptr<PartitionStore> store) {
   return std::make_unique<StoredSource>(std::move(schema), std::move(store),
                                         context.tuning.batch_bytes / 2);
+}
+
+Pipeline Lower(Stages& stages, const RepartitionNode& node, const Plan& plan) {
+  RankContext& context = stages.context();
+  const Pipeline input = Lower(stages, *node.input);
+  Pipeline parts{std::make_unique<Placeholder>(plan.schema, *input.source),
+                 fmt::format("read {} parts", node.parts)};
+  if (!node.order_within.empty()) {
+    parts.name += fmt::format(" > sort({})", Describe(node.order_within, *plan.schema));
+  }
+  const std::string routing =
+      node.columns.empty() ? "in turn"
+                           : fmt::format("murmur3({})", Describe(node.columns, *plan.schema));
+  stages.End(input, "exchange " + routing, [&] {
+    auto store = Repartition(context, *input.source, node.parts, node.columns);
+    parts.source = node.order_within.empty()
+                       ? ReadPartitions(context, plan.schema, std::move(store))
+                       : SortPartitions(context, plan.schema, std::move(store), node.order_within);
+  });
+  return parts;
 }
 
 }  // namespace riffle

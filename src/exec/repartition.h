@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "columns/source.h"
+#include "exec/stages.h"
 #include "store/partition_store.h"
 
 namespace riffle {
@@ -16,5 +16,7 @@ std::unique_ptr<PartitionStore> Repartition(RankContext& context, Source& input,
 /// A store's partitions as splits, each in its original order.
 std::unique_ptr<Source> ReadPartitions(RankContext& context, SchemaPtr schema,
                                        std::unique_ptr<PartitionStore> store);
+
+Pipeline Lower(Stages& stages, const RepartitionNode& node, const Plan& plan);
 
 }  // namespace riffle

@@ -1,10 +1,12 @@
 #include "exec/sort.h"
 
 #include <arrow/type.h>
+#include <fmt/format.h>
 
 #include "columns/take.h"
 #include "io/table_file.h"
 #include "kernels/sort_rows.h"
+#include "shuffle/exchange.h"
 #include "shuffle/range_router.h"
 
 namespace riffle {
@@ -74,6 +76,20 @@ std::unique_ptr<Source> SortPartitions(RankContext& context, SchemaPtr schema,
                                        std::unique_ptr<PartitionStore> store,
                                        const std::vector<SortKey>& keys) {
   return std::make_unique<SortedSource>(context, std::move(schema), std::move(store), keys);
+}
+
+Pipeline Lower(Stages& stages, const SortNode& node, const Plan& plan) {
+  RankContext& context = stages.context();
+  Pipeline input = Lower(stages, *node.input);
+  const std::string keys = Describe(node.keys, *plan.schema);
+  const uint32_t partitions =
+      ChoosePartitionCount(context, TotalExtent(context, *input.source).bytes);
+  input.details.push_back(fmt::format("{} partition(s)", partitions));
+  Pipeline sorted{std::make_unique<Placeholder>(plan.schema, *input.source),
+                  fmt::format("sort({})", keys)};
+  stages.End(input, fmt::format("exchange range({})", keys),
+             [&] { sorted.source = Sort(context, *input.source, node.keys, partitions); });
+  return sorted;
 }
 
 }  // namespace riffle

@@ -3,8 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "columns/source.h"
-#include "comm/rank_context.h"
+#include "exec/stages.h"
 #include "kernels/key_column.h"
 #include "store/partition_store.h"
 
@@ -19,5 +18,7 @@ std::unique_ptr<Source> Sort(RankContext& context, Source& input, const std::vec
 std::unique_ptr<Source> SortPartitions(RankContext& context, SchemaPtr schema,
                                        std::unique_ptr<PartitionStore> store,
                                        const std::vector<SortKey>& keys);
+
+Pipeline Lower(Stages& stages, const SortNode& node, const Plan& plan);
 
 }  // namespace riffle

@@ -123,7 +123,8 @@ void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& 
 
 std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
                                                  const std::vector<std::string>& inputs,
-                                                 const std::string& format) {
+                                                 const ReadOptions& options) {
+  const std::string& format = options.format;
   if (!format.empty()) FormatNamed(format);
   auto dataset = std::make_shared<Dataset>();
   dataset->format = format;

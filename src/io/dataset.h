@@ -9,16 +9,17 @@
 #include "columns/source.h"
 #include "comm/rank_context.h"
 #include "io/hive_path.h"
+#include "riffle/options.h"
 
 namespace riffle {
 
 /// The files of a table, as every rank knows them.
 struct Dataset {
   /// Collective. The root lists the files, and the ranks share the reading of their footers.
-  /// Columns are merged by name. `format` may be empty.
+  /// Columns are merged by name.
   static std::shared_ptr<const Dataset> Discover(RankContext& context,
                                                  const std::vector<std::string>& inputs,
-                                                 const std::string& format);
+                                                 const ReadOptions& options);
 
   std::string format;
   std::vector<std::string> paths;

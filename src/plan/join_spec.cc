@@ -50,7 +50,8 @@ JoinSpec JoinSpec::Resolve(const BySide<SchemaPtr>& inputs, const BySide<std::st
   const JoinRules rules = JoinRules::Of(options.type);
   std::set<int> shared;  // Columns of the right that the left's of the same name stand for.
   for (const JoinKey& named : options.on) {
-    const auto& [columns, type] = spec.keys.emplace_back(ResolveKey(inputs, names, named));
+    const auto& [columns, type, nulls_match] =
+        spec.keys.emplace_back(ResolveKey(inputs, names, named));
     if (AsciiToLower(named.left) != AsciiToLower(named.right)) continue;
     shared.insert(columns[kRight]);
     if (!rules.unmatched[kRight]) continue;
@@ -80,6 +81,29 @@ JoinSpec JoinSpec::Resolve(const BySide<SchemaPtr>& inputs, const BySide<std::st
     fields.push_back(inputs[kRight]->field(column)->WithName(name));
   }
   spec.schema = arrow::schema(fields);
+  return spec;
+}
+
+JoinSpec JoinSpec::On(const BySide<SchemaPtr>& inputs, JoinType type, ExprPtr condition) {
+  JoinSpec spec{.type = type, .inputs = inputs, .condition = std::move(condition)};
+  arrow::FieldVector fields;
+  for (const Side side : kSides) {
+    if (side == kRight && !JoinRules::Of(type).pairs) break;
+    for (int column = 0; column < inputs[side]->num_fields(); ++column) {
+      spec.outputs.push_back(side == kLeft ? Output{column, -1} : Output{-1, column});
+      fields.push_back(inputs[side]->field(column));
+    }
+  }
+  spec.schema = arrow::schema(fields);
+  return spec;
+}
+
+JoinSpec JoinSpec::Marking(const BySide<SchemaPtr>& inputs, ExprPtr condition) {
+  JoinSpec spec = On(inputs, JoinType::kSemi, std::move(condition));
+  spec.marks = true;
+  spec.outputs.push_back({-1, -1});
+  spec.schema = Check(
+      spec.schema->AddField(spec.schema->num_fields(), arrow::field("found", arrow::boolean())));
   return spec;
 }
 

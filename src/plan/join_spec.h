@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "columns/column_type.h"
+#include "expr/expression.h"
 #include "riffle/options.h"
 
 namespace riffle {
@@ -33,7 +33,8 @@ struct JoinRules {
 struct JoinSpec {
   struct Key {
     BySide<int> columns;
-    TypePtr type;  ///< What both are cast to for comparing.
+    TypePtr type;              ///< What both are cast to for comparing.
+    bool nulls_match = false;  ///< For <=>.
   };
 
   /// Where a column of the result comes from: a column of either side, or -1. An outer join's
@@ -44,6 +45,12 @@ struct JoinSpec {
   static JoinSpec Resolve(const BySide<SchemaPtr>& inputs, const BySide<std::string>& names,
                           const JoinOptions& options);
 
+  /// A join without keys that gives all columns of both sides; a semi or anti join, the left's.
+  static JoinSpec On(const BySide<SchemaPtr>& inputs, JoinType type, ExprPtr condition);
+
+  /// A semi join that keeps all rows, and adds a BOOLEAN that says whether each has a match.
+  static JoinSpec Marking(const BySide<SchemaPtr>& inputs, ExprPtr condition);
+
   std::vector<int> KeyColumns(Side side) const;
 
   JoinType type;
@@ -52,6 +59,9 @@ struct JoinSpec {
   std::vector<Key> keys;
   std::vector<Output> outputs;
   SchemaPtr schema;
+  ExprPtr condition;   ///< What else a match needs, over the left's columns and then the right's.
+  bool marks = false;  ///< The mark is the output that comes from neither side.
+  std::optional<Side> hinted_side;  ///< The one that a hint asks to broadcast.
 };
 
 }  // namespace riffle

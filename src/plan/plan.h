@@ -5,23 +5,84 @@
 #include <variant>
 #include <vector>
 
-#include "io/dataset.h"
+#include "expr/generator_call.h"
+#include "expr/window_call.h"
 #include "io/generators.h"
 #include "kernels/key_column.h"
 #include "plan/join_spec.h"
 #include "riffle/options.h"
 
+// Columns are known by their place in a node's input; names are only for people and outputs.
+
 namespace riffle {
 
+struct Dataset;
 struct Plan;
 using PlanPtr = std::shared_ptr<const Plan>;
 
 struct ScanNode {
+  static constexpr int kFileName = -1;  ///< A column for input_file_name().
+
   std::shared_ptr<const Dataset> dataset;
+  std::vector<int> columns;  ///< Of the dataset.
+  ExprPtr filter;            ///< Over the dataset's columns; may be null. The scan applies it all.
 };
 
 struct GenerateNode {
   GeneratedTable table;
+};
+
+struct ValuesNode {
+  Batch rows;
+};
+
+/// One BIGINT column.
+struct RangeNode {
+  int64_t first;
+  int64_t step;
+  int64_t rows;
+};
+
+struct FilterNode {
+  PlanPtr input;
+  ExprPtr condition;
+};
+
+struct ProjectNode {
+  PlanPtr input;
+  Exprs columns;
+};
+
+/// Adds a BIGINT column that counts the rows from 0.
+struct NumberRowsNode {
+  PlanPtr input;
+};
+
+/// Adds the generator's columns, repeating or dropping each row.
+struct ExplodeNode {
+  PlanPtr input;
+  GeneratorCall generator;
+};
+
+/// Gives each row once for each projection, as grouping sets need.
+struct ExpandNode {
+  PlanPtr input;
+  std::vector<Exprs> projections;
+};
+
+/// Gives the keys, then the results. Without keys there is always one row.
+struct AggregateNode {
+  PlanPtr input;
+  Exprs keys;
+  std::vector<AggregateCall> calls;
+};
+
+/// Adds a column for each call. The order of its rows is open.
+struct WindowNode {
+  PlanPtr input;
+  std::vector<int> partition;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
 };
 
 struct SortNode {
@@ -29,9 +90,17 @@ struct SortNode {
   std::vector<SortKey> keys;
 };
 
+/// The first rows of a stable sort.
+struct TopNode {
+  PlanPtr input;
+  std::vector<SortKey> keys;
+  int64_t rows;
+};
+
 struct LimitNode {
   PlanPtr input;
-  int64_t rows;
+  int64_t rows;  ///< INT64_MAX for all.
+  int64_t offset = 0;
 };
 
 struct JoinNode {
@@ -39,33 +108,71 @@ struct JoinNode {
   JoinSpec spec;
 };
 
+/// Runs `subquery` for each row of `input`, which its outer columns refer to, and adds columns.
+/// The optimizer turns it into joins.
+struct SubqueryNode {
+  enum Kind {
+    kScalar,        ///< Its one value, or NULL; a second row is an error.
+    kExists,        ///< A BOOLEAN.
+    kIn,            ///< A three-valued BOOLEAN: whether `needles` equal the columns of a row.
+    kLateral,       ///< Its columns, for each of its rows.
+    kOuterLateral,  ///< The same, with NULLs if it has none.
+  };
+
+  PlanPtr input;
+  PlanPtr subquery;
+  Kind kind;
+  Exprs needles;  ///< Over `input`, with the types of the subquery's columns.
+};
+
+/// UNION ALL of inputs whose columns have the same types.
+struct UnionNode {
+  std::vector<PlanPtr> inputs;
+};
+
 struct RepartitionNode {
   PlanPtr input;
-  uint32_t parts;
+  uint32_t parts;  ///< 0 leaves the number to riffle.
   std::vector<int> columns;
   std::vector<SortKey> order_within;  ///< Of each part's rows; by default the input's.
 };
 
-/// What to compute, with every name resolved. Immutable, and the same on every rank.
-struct Plan {
-  std::variant<ScanNode, GenerateNode, SortNode, LimitNode, JoinNode, RepartitionNode> node;
-  SchemaPtr schema;
-  std::string name;  ///< What messages call the table.
+/// Computed once and kept in the partition store, for all that refer to this very Plan.
+struct SharedNode {
+  PlanPtr input;
 };
 
-// These check their arguments against the input's schema.
-PlanPtr PlanScan(std::shared_ptr<const Dataset> dataset, const std::vector<std::string>& inputs);
-PlanPtr PlanGenerate(const GeneratedTable& table);
-PlanPtr PlanSort(const PlanPtr& input, const std::vector<SortOrder>& keys);
-PlanPtr PlanLimit(const PlanPtr& input, int64_t rows);
-PlanPtr PlanJoin(const PlanPtr& left, const PlanPtr& right, const JoinOptions& options);
-PlanPtr PlanRepartition(const PlanPtr& input, int64_t parts,
-                        const std::vector<std::string>& columns);
+/// A table that CACHE TABLE keeps from statement to statement. Its plan is already optimized.
+struct CachedNode {
+  struct Rows;
+  PlanPtr definition;
+  std::shared_ptr<std::shared_ptr<Rows>> rows;  ///< Filled when it is first read.
+};
 
-/// The columns that will name key=value folders.
-std::vector<int> FindFolderColumns(const Plan& table, const std::vector<std::string>& names);
+/// What to compute, with every name resolved. Immutable, and the same on every rank.
+struct Plan {
+  std::variant<ScanNode, GenerateNode, ValuesNode, RangeNode, FilterNode, ProjectNode,
+               NumberRowsNode, ExplodeNode, ExpandNode, AggregateNode, WindowNode, SortNode,
+               TopNode, LimitNode, JoinNode, SubqueryNode, UnionNode, RepartitionNode, SharedNode,
+               CachedNode>
+      node;
+  SchemaPtr schema;
+  std::string name;  ///< What messages call the table.
 
-/// Brings the rows of each folder together, keeping their order and any parts that were asked for.
-PlanPtr PlanFolders(const PlanPtr& input, const std::vector<int>& columns);
+  template <class Node>
+  const Node* As() const {
+    return std::get_if<Node>(&node);
+  }
+};
+
+std::vector<PlanPtr> InputsOf(const Plan& plan);
+
+/// The node without its inputs, on one line, with all that decides its result.
+std::string DescribeNode(const Plan& plan);
+std::string Describe(const std::vector<SortKey>& keys, const arrow::Schema& schema);
+std::string Describe(const std::vector<int>& columns, const arrow::Schema& schema);
+
+/// The same for plans that do the same to files of the same names, in any process.
+uint64_t Fingerprint(const Plan& plan);
 
 }  // namespace riffle

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "exec/stages.h"
+
+namespace riffle {
+
+Pipeline Lower(Stages& stages, const JoinNode& node, const Plan& plan);
+
+}  // namespace riffle

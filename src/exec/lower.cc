@@ -1,0 +1,29 @@
+#include "base/error.h"
+#include "exec/aggregate/aggregate.h"
+#include "exec/expand.h"
+#include "exec/explode.h"
+#include "exec/filter.h"
+#include "exec/join/join_stages.h"
+#include "exec/limit.h"
+#include "exec/project.h"
+#include "exec/repartition.h"
+#include "exec/scan_stage.h"
+#include "exec/sort.h"
+#include "exec/top_k.h"
+#include "exec/window/window.h"
+
+namespace riffle {
+
+Pipeline Lower(Stages& stages, const Plan& plan) {
+  return std::visit(
+      [&](const auto& node) -> Pipeline {
+        if constexpr (requires { Lower(stages, node, plan); }) {
+          return Lower(stages, node, plan);
+        } else {
+          Fail("riffle cannot run the step \"{}\"", DescribeNode(plan));
+        }
+      },
+      plan.node);
+}
+
+}  // namespace riffle

@@ -1,0 +1,18 @@
+#include "exec/stages.h"
+
+#include "base/error.h"
+#include "exec/profile.h"
+
+namespace riffle {
+
+void Stages::End(const Pipeline& pipeline, const std::string& sink,
+                 const std::function<void()>& run) {
+  const std::string name = pipeline.name + " > " + sink;
+  if (profile_ != nullptr) return profile_->RunStage(context_, name, pipeline.details, run);
+  explanation_ += fmt::format("stage {}: {}\n", ++explained_stages_, Printable(name));
+  for (const std::string& detail : pipeline.details) {
+    explanation_ += "  " + Printable(detail) + '\n';
+  }
+}
+
+}  // namespace riffle

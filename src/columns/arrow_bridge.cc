@@ -79,6 +79,25 @@ Column CodedFromArrow(const arrow::DictionaryArray& array, const TypePtr& type) 
   return column;
 }
 
+Buffer NarrowedDecimals(const arrow::ArrayData& array) {
+  Buffer narrow = Buffer::Allocate(array.length * sizeof(int64_t));
+  const char* wide = array.GetValues<char>(1, array.offset * sizeof(__int128));
+  for (int64_t row = 0; row < array.length; ++row) {
+    const auto value = Load<__int128>(wide + row * sizeof(__int128));
+    narrow.as<int64_t>()[row] = static_cast<int64_t>(value);
+    if (narrow.as<int64_t>()[row] != value && array.IsValid(row)) {
+      Fail("a value has more digits than its type {} allows", SqlName(*array.type));
+    }
+  }
+  return narrow;
+}
+
+Buffer WidenedDecimals(const Column& column) {
+  Buffer wide = Buffer::Allocate(column.size * sizeof(__int128));
+  std::copy_n(column.as<int64_t>(), column.size, wide.as<__int128>());
+  return wide;
+}
+
 Column ValuesFromArrow(const arrow::ArrayData& array, ColumnType type) {
   const Type::type id = StorageOf(*array.type).id();
   if (type.kind == ColumnType::kNested) return PackNested(array);
@@ -87,6 +106,8 @@ Column ValuesFromArrow(const arrow::ArrayData& array, ColumnType type) {
   Column column{.width = type.width, .size = array.length};
   if (id == Type::BOOL) {
     column.values = FromBitmap(*array.buffers[1], array.offset, array.length);
+  } else if (id == Type::DECIMAL128 && type.width == sizeof(int64_t)) {
+    column.values = NarrowedDecimals(array);
   } else {
     column.values = {array.GetValues<char>(1, array.offset * type.width),
                      static_cast<size_t>(array.length * type.width), array.buffers[1]};
@@ -123,6 +144,8 @@ std::shared_ptr<arrow::Array> ToArrow(const Column& column, const TypePtr& type)
     TextToArrow<int64_t>(column, buffers);
   } else if (arrow::is_binary_like(id)) {
     TextToArrow<int32_t>(column, buffers);
+  } else if (id == Type::DECIMAL128 && column.width == sizeof(int64_t)) {
+    buffers.push_back(ToArrow(WidenedDecimals(column)));
   } else {
     buffers.push_back(id == Type::BOOL ? ToBitmap(column.values) : ToArrow(column.values));
   }

@@ -73,6 +73,10 @@ ColumnType TypeOf(const arrow::DataType& type) {
   if (arrow::is_nested(id)) return {ColumnType::kNested, sizeof(std::string_view)};
   if (arrow::is_base_binary_like(id)) return {ColumnType::kText, sizeof(std::string_view)};
   if (id == Type::BOOL || id == Type::NA) return {ColumnType::kUnsigned, 1};
+  if (id == Type::DECIMAL128 && static_cast<const arrow::DecimalType&>(storage).precision() <=
+                                    arrow::Decimal64Type::kMaxPrecision) {
+    return {ColumnType::kSigned, sizeof(int64_t)};
+  }
   const int width = storage.byte_width();
   if (arrow::is_floating(id)) return {ColumnType::kFloat, width};
   if (arrow::is_unsigned_integer(id)) return {ColumnType::kUnsigned, width};

@@ -28,6 +28,7 @@ struct ColumnType {
   bool is_variable() const { return kind == kText || kind == kNested; }
 };
 
+/// A decimal128 of up to 18 digits is held in 8 bytes, though Arrow gives it 16.
 ColumnType TypeOf(const arrow::DataType& type);
 std::vector<ColumnType> TypesOf(const arrow::Schema& schema);
 

@@ -37,11 +37,13 @@ struct Shape {
     } else if (value.is_variable()) {
       form = value.kind == ColumnType::kText ? kText : kList;
     }
+    arrow_width = form == kFixed ? storage.byte_width() : value.width;
   }
 
   ColumnType value;
   Form form = kFixed;
   bool has_large_offsets;
+  int arrow_width;  // More than the value's for a short decimal.
   int64_t list_size = 0;
 };
 
@@ -108,7 +110,7 @@ class Packer {
       default:
         const int width = shape_.value.width;
         char* place = out.Reserve(width);
-        Reorder<true>(shape_.value, Bytes(1) + slot * width, place, canonical_floats_);
+        Reorder<true>(shape_.value, Bytes(1) + slot * shape_.arrow_width, place, canonical_floats_);
         out.Commit(place + width);
     }
   }
@@ -175,9 +177,10 @@ class Unpacker {
         for (Unpacker& member : children_) in = member.Unpack(in);
         return in;
       default:
-        char* place = values_.Reserve(shape_.value.width);
+        char* place = values_.Reserve(shape_.arrow_width);
         Reorder<false>(shape_.value, in, place);
-        values_.Commit(place + shape_.value.width);
+        if (shape_.arrow_width > shape_.value.width) Store<__int128>(place, Load<int64_t>(place));
+        values_.Commit(place + shape_.arrow_width);
         return in + shape_.value.width;
     }
   }
@@ -194,7 +197,7 @@ class Unpacker {
     } else if (shape_.form == Shape::kStruct) {
       for (Unpacker& member : children_) member.AppendNull();
     } else {
-      values_.Commit(std::fill_n(values_.Reserve(shape_.value.width), shape_.value.width, 0));
+      values_.Commit(std::fill_n(values_.Reserve(shape_.arrow_width), shape_.arrow_width, 0));
     }
   }
 

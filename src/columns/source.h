@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "columns/batch.h"
 
 namespace riffle {
+
+class KeyFilter;
 
 /// How much some rows are, exactly or as an estimate.
 struct Extent {
@@ -36,6 +39,17 @@ class Source {
     return total;
   }
 
+  /// Whether the splits' row counts are exact. Otherwise a split of 0 rows may still give some.
+  bool has_exact_rows() const { return has_exact_rows_; }
+
+  /// Lets the source leave out any rows whose `columns` the filter rejects, and says whether it
+  /// will leave out some. The splits stay, but their extents may shrink. Never collective, and not
+  /// to be called while the source is read; ranks may answer differently.
+  virtual bool Narrow(std::span<const int> /*columns*/,
+                      const std::shared_ptr<const KeyFilter>& /*filter*/) {
+    return false;
+  }
+
   /// Streams the given columns of a split. Thread-safe, and never collective.
   virtual void Read(int split, std::span<const int> columns, const BatchSink& sink) const = 0;
 
@@ -44,6 +58,7 @@ class Source {
 
  protected:
   std::vector<Extent> splits_;
+  bool has_exact_rows_ = false;
 
  private:
   SchemaPtr schema_;

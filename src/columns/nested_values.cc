@@ -1,0 +1,217 @@
+#include "columns/nested_values.h"
+
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "columns/packed_value.h"
+#include "columns/take.h"
+
+namespace riffle {
+namespace {
+
+std::span<std::string_view> TextsOf(const Column& column) {
+  return {column.texts(), static_cast<size_t>(column.size)};
+}
+
+Column PackedNumbers(const Column& values, ColumnType type) {
+  const size_t step = 1 + type.width;
+  const Buffer bytes = Buffer::Allocate(values.size * step);
+  Column result = Column::Text(values.size, bytes.owner());
+  for (int64_t row = 0; row < values.size; ++row) {
+    char* out = bytes.data() + row * step;
+    *out = packed::kPresent;
+    packed::Reorder<true>(type, values.values.data() + row * type.width, out + 1);
+    result.texts()[row] = {out, step};
+  }
+  return result;
+}
+
+Column PackedTexts(const Column& values) {
+  ByteWriter out;
+  PoolVector<size_t> ends(values.size);
+  for (int64_t row = 0; row < values.size; ++row) {
+    out.Append(packed::kPresent);
+    if (!values.IsNull(row)) packed::AppendText(values.BytesAt(row), out);
+    ends[row] = out.size();
+  }
+  return Column::TextFromEnds(out.Finish(), ends);
+}
+
+Column UnpackedNumbers(const Column& source, ColumnType type) {
+  Column result = Column::Fixed(type.width, source.size);
+  char* out = result.values.data();
+  for (const std::string_view value : TextsOf(source)) {
+    if (packed::IsNull(value)) {
+      std::memset(out, 0, type.width);
+    } else {
+      packed::Reorder<false>(type, value.data() + 1, out);
+    }
+    out += type.width;
+  }
+  return result;
+}
+
+Column UnescapedTexts(const Column& source) {
+  ByteWriter out;
+  PoolVector<size_t> ends(source.size);
+  for (int64_t row = 0; row < source.size; ++row) {
+    if (!packed::IsNull(source.texts()[row])) packed::ReadText(source.texts()[row].data() + 1, out);
+    ends[row] = out.size();
+  }
+  return Column::TextFromEnds(out.Finish(), ends);
+}
+
+/// Text without zero bytes is used where it lies.
+Column UnpackedTexts(const Column& source) {
+  Column result = Column::Text(source.size, source.text_owner);
+  std::string_view* out = result.texts();
+  for (const std::string_view value : TextsOf(source)) {
+    *out = packed::IsNull(value) ? EmptyText() : value.substr(1, value.size() - 3);
+    if (out++->find('\0') != std::string_view::npos) return UnescapedTexts(source);
+  }
+  return result;
+}
+
+}  // namespace
+
+Owner OwnerOfText(const Column& column) {
+  return column.layout == Column::kCoded ? column.dictionary : column.text_owner;
+}
+
+Column Packed(const Column& values, const arrow::DataType& type) {
+  const ColumnType held = TypeOf(type);
+  Column result;
+  if (held.kind == ColumnType::kNested) {
+    result = Decoded(values);
+    result.validity = {};
+    if (values.validity) result.values = Buffer::CopyOf(result.values.view());
+  } else {
+    result = held.kind == ColumnType::kText ? PackedTexts(values) : PackedNumbers(values, held);
+  }
+  if (type.id() == arrow::Type::NA) std::ranges::fill(TextsOf(result), packed::Null());
+  for (const uint32_t row : RowsWhere(values.validity.view(), 0)) {
+    result.texts()[row] = packed::Null();
+  }
+  return result;
+}
+
+Column Unpacked(const Column& packed_values, const arrow::DataType& type) {
+  const ColumnType held = TypeOf(type);
+  Column result = packed_values;
+  if (held.kind == ColumnType::kText) result = UnpackedTexts(packed_values);
+  if (!held.is_variable()) result = UnpackedNumbers(packed_values, held);
+  if (std::ranges::any_of(TextsOf(packed_values), packed::IsNull)) {
+    result.validity = Buffer::Allocate(result.size);
+    std::ranges::transform(TextsOf(packed_values), result.valid(), std::not_fn(packed::IsNull));
+  }
+  return result;
+}
+
+PoolVector<uint32_t> Lists::Parents() const {
+  PoolVector<uint32_t> parents(offsets.back());
+  for (uint32_t list = 0; list + 1 < offsets.size(); ++list) {
+    std::fill(parents.begin() + offsets[list], parents.begin() + offsets[list + 1], list);
+  }
+  return parents;
+}
+
+Lists SplitPackedLists(const Column& lists, const arrow::DataType& element_type) {
+  const packed::Skipper skipper(element_type);
+  Lists result{PoolVector<uint32_t>(lists.size + 1, 0), Column::Text(0, OwnerOfText(lists))};
+  ByteWriter views;
+  for (int64_t row = 0; row < lists.size; ++row) {
+    if (!lists.IsNull(row)) {
+      skipper.ForEachIn(lists.BytesAt(row), [&](std::string_view element) { views.Put(element); });
+    }
+    result.offsets[row + 1] = views.size() / sizeof(std::string_view);
+  }
+  result.elements.size = views.size() / sizeof(std::string_view);
+  if (result.elements.size > INT32_MAX) Fail("a batch of arrays has over {} elements", INT32_MAX);
+  result.elements.values = views.Finish();
+  return result;
+}
+
+Lists SplitLists(const Column& lists, const arrow::DataType& element_type) {
+  Lists result = SplitPackedLists(lists, element_type);
+  result.elements = Unpacked(result.elements, element_type);
+  return result;
+}
+
+Column MakePackedLists(Rows offsets, const Column& packed_elements, const Buffer& validity) {
+  const int64_t rows = std::ssize(offsets) - 1;
+  const Buffer bytes = Buffer::Allocate(packed_elements.TextBytes() + 2 * rows);
+  Column result = Column::Text(rows, bytes.owner());
+  char* out = bytes.data();
+  for (int64_t row = 0; row < rows; ++row) {
+    char* begin = out;
+    *out++ = packed::kPresent;
+    for (uint32_t i = offsets[row]; i < offsets[row + 1]; ++i) {
+      out = CopyPadded(out, packed_elements.texts()[i]);
+    }
+    *out++ = packed::kEnd;
+    result.texts()[row] = {begin, out};
+  }
+  result.validity = validity;
+  return result;
+}
+
+Column MakeLists(Rows offsets, const Column& elements, const arrow::DataType& element_type,
+                 const Buffer& validity) {
+  return MakePackedLists(offsets, Packed(elements, element_type), validity);
+}
+
+Batch PackedMembers(const Column& structs, const arrow::DataType& struct_type) {
+  std::vector<const char*> next(structs.size);
+  for (int64_t row = 0; row < structs.size; ++row) {
+    const bool absent = structs.IsNull(row) || packed::IsNull(structs.BytesAt(row));
+    next[row] = absent ? nullptr : structs.BytesAt(row).data() + 1;
+  }
+  Batch members{structs.size, {}};
+  const std::string_view null = packed::Null();
+  for (const auto& field : StorageOf(struct_type).fields()) {
+    const packed::Skipper skipper(*field->type());
+    std::string_view* out =
+        members.columns.emplace_back(Column::Text(structs.size, OwnerOfText(structs))).texts();
+    for (int64_t row = 0; row < structs.size; ++row) {
+      out[row] = next[row] == nullptr ? null : skipper.At(next[row]);
+      if (next[row] != nullptr) next[row] += out[row].size();
+    }
+  }
+  return members;
+}
+
+Batch Members(const Column& structs, const arrow::DataType& struct_type) {
+  Batch members = PackedMembers(structs, struct_type);
+  for (int i = 0; i < std::ssize(members.columns); ++i) {
+    members.columns[i] = Unpacked(members.columns[i], *StorageOf(struct_type).field(i)->type());
+  }
+  return members;
+}
+
+Column MakePackedStructs(const Batch& packed_members, const Buffer& validity) {
+  int64_t size = packed_members.rows;
+  for (const Column& member : packed_members.columns) size += member.TextBytes();
+  const Buffer bytes = Buffer::Allocate(size);
+  Column result = Column::Text(packed_members.rows, bytes.owner());
+  char* out = bytes.data();
+  for (int64_t row = 0; row < result.size; ++row) {
+    char* begin = out;
+    *out++ = packed::kPresent;
+    for (const Column& member : packed_members.columns) out = CopyPadded(out, member.texts()[row]);
+    result.texts()[row] = {begin, out};
+  }
+  result.validity = validity;
+  return result;
+}
+
+Column MakeStructs(const Batch& members, const arrow::DataType& struct_type,
+                   const Buffer& validity) {
+  Batch packed_members = members;
+  for (int i = 0; i < std::ssize(members.columns); ++i) {
+    packed_members.columns[i] =
+        Packed(members.columns[i], *StorageOf(struct_type).field(i)->type());
+  }
+  return MakePackedStructs(packed_members, validity);
+}
+
+}  // namespace riffle

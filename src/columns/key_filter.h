@@ -18,6 +18,9 @@ class KeyFilter {
   /// If the first key is held as a signed integer, no row outside these bounds is wanted.
   int64_t least = std::numeric_limits<int64_t>::min();
   int64_t greatest = std::numeric_limits<int64_t>::max();
+
+  /// Whether it must see every row. Otherwise a scan drops a filter that keeps nearly all.
+  bool is_required = false;
 };
 
 }  // namespace riffle

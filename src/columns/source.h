@@ -8,8 +8,6 @@
 
 namespace riffle {
 
-class KeyFilter;
-
 /// How much some rows are, exactly or as an estimate.
 struct Extent {
   int64_t rows = 0;
@@ -42,13 +40,10 @@ class Source {
   /// Whether the splits' row counts are exact. Otherwise a split of 0 rows may still give some.
   bool has_exact_rows() const { return has_exact_rows_; }
 
-  /// Lets the source leave out any rows whose `columns` the filter rejects, and says whether it
-  /// will leave out some. The splits stay, but their extents may shrink. Never collective, and not
-  /// to be called while the source is read; ranks may answer differently.
-  virtual bool Narrow(std::span<const int> /*columns*/,
-                      const std::shared_ptr<const KeyFilter>& /*filter*/) {
-    return false;
-  }
+  /// Lists of columns, each of which decides a row's split: with N splits on all ranks together,
+  /// owned as an exchange's partitions are, it is ScaleTo(the hash of their EqualityKeys, N). Rows
+  /// with a NULL among them may be anywhere. The same on all ranks.
+  const std::vector<std::vector<int>>& hashed_by() const { return hashed_by_; }
 
   /// Streams the given columns of a split. Thread-safe, and never collective.
   virtual void Read(int split, std::span<const int> columns, const BatchSink& sink) const = 0;
@@ -59,6 +54,7 @@ class Source {
  protected:
   std::vector<Extent> splits_;
   bool has_exact_rows_ = false;
+  std::vector<std::vector<int>> hashed_by_;
 
  private:
   SchemaPtr schema_;

@@ -17,9 +17,8 @@ using Registry = std::map<std::string, std::shared_ptr<const AggregateFunction>,
 const Registry& Functions() {
   static const Registry registry = [] {
     Registry by_name;
-    for (const auto family :
-         {SumAggregates, ExtremeAggregates, PickAggregates, StatisticAggregates,
-          CollectionAggregates, PercentileAggregates, SketchAggregates}) {
+    for (const auto family : {SumAggregates, ExtremeAggregates, PickAggregates, StatisticAggregates,
+                              CollectionAggregates, PercentileAggregates, SketchAggregates}) {
       for (const AggregateFunction& function : family()) {
         const auto shared = std::make_shared<const AggregateFunction>(function);
         for (const std::string_view name : arrow::internal::SplitString(shared->names, ' ')) {

@@ -107,7 +107,10 @@ int64_t Estimate(const std::string& registers) {
     empty += value == 0 ? 1 : 0;
     sum += 1.0 / static_cast<double>(uint64_t{1} << value);
   }
-  const double alpha = m == 16 ? 0.673 : m == 32 ? 0.697 : m == 64 ? 0.709 : 0.7213 / (1 + 1.079 / m);
+  const double alpha = m == 16   ? 0.673
+                       : m == 32 ? 0.697
+                       : m == 64 ? 0.709
+                                 : 0.7213 / (1 + 1.079 / m);
   const double raw = alpha * m * m / sum;
   if (empty > 0 && raw <= 2.5 * m) return std::llround(m * std::log(m / empty));
   if (raw >= 5 * m) return std::llround(raw);
@@ -148,9 +151,13 @@ Recipe CountDistinct(const AggregateCall& call) {
 }  // namespace
 
 AggregateFamily SketchAggregates() {
-  return {{"approx_count_distinct", {1, 2}, "value [, deviation]",
+  return {{"approx_count_distinct",
+           {1, 2},
+           "value [, deviation]",
            "An estimate of the number of distinct values, with a relative deviation of 0.05.",
-           CheckDeviation, CountDistinct, AggregateFunction::kIgnoresRepeats}};
+           CheckDeviation,
+           CountDistinct,
+           AggregateFunction::kIgnoresRepeats}};
 }
 
 }  // namespace riffle

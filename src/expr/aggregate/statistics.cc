@@ -96,7 +96,11 @@ Recipe Statistic(Part part, Result (*formula)(const Fields&)) {
 template <class Rule>
 AggregateFunction OfValues(std::string names, std::string meaning,
                            Result (*formula)(const Moments&)) {
-  return {std::move(names), {1}, "number", std::move(meaning), DoubleArguments,
+  return {std::move(names),
+          {1},
+          "number",
+          std::move(meaning),
+          DoubleArguments,
           [formula](const AggregateCall& call) {
             const char* kind = std::is_same_v<Rule, Spread> ? "spread" : "shape";
             return Statistic(FoldPart<Rule>(kind, call.args), formula);
@@ -105,7 +109,11 @@ AggregateFunction OfValues(std::string names, std::string meaning,
 
 AggregateFunction OfPairs(std::string names, std::string meaning,
                           Result (*formula)(const PairMoments&)) {
-  return {std::move(names), {2}, "y, x", std::move(meaning), DoubleArguments,
+  return {std::move(names),
+          {2},
+          "y, x",
+          std::move(meaning),
+          DoubleArguments,
           [formula](const AggregateCall& call) {
             const ExprPtr& x = call.args[1];
             return Statistic(FoldPart<Pairs>("pairs", {UnlessNull(call.args[0], {x}), x}), formula);
@@ -135,9 +143,11 @@ AggregateFamily StatisticAggregates() {
                        [](M m) { return Unless(m.n == 1, std::sqrt(m.m2 / (m.n - 1))); }),
       OfValues<Spread>("stddev_pop", "The population standard deviation.",
                        [](M m) { return Result(std::sqrt(m.m2 / m.n)); }),
-      OfValues<Shape>("skewness", "The population skewness.", [](M m) {
-        return Unless(m.m2 == 0, std::sqrt(m.n) * m.m3 / std::sqrt(m.m2 * m.m2 * m.m2));
-      }),
+      OfValues<Shape>("skewness", "The population skewness.",
+                      [](M m) {
+                        return Unless(m.m2 == 0,
+                                      std::sqrt(m.n) * m.m3 / std::sqrt(m.m2 * m.m2 * m.m2));
+                      }),
       OfValues<Shape>("kurtosis", "The population's excess kurtosis.",
                       [](M m) { return Unless(m.m2 == 0, m.n * m.m4 / (m.m2 * m.m2) - 3); }),
       OfPairs("corr", "Pearson's correlation coefficient.", Correlation),
@@ -148,10 +158,11 @@ AggregateFamily StatisticAggregates() {
               [](P m) { return Unless(m.xx == 0, m.xy / m.xx); }),
       OfPairs("regr_intercept", "The value of the least-squares line where x is 0.",
               [](P m) { return Unless(m.xx == 0, m.mean_y - m.xy / m.xx * m.mean_x); }),
-      OfPairs("regr_r2", "The coefficient of determination of the least-squares line.", [](P m) {
-        const double correlation = m.xy / std::sqrt(m.xx * m.yy);
-        return Unless(m.xx == 0, m.yy == 0 ? 1 : correlation * correlation);
-      }),
+      OfPairs("regr_r2", "The coefficient of determination of the least-squares line.",
+              [](P m) {
+                const double correlation = m.xy / std::sqrt(m.xx * m.yy);
+                return Unless(m.xx == 0, m.yy == 0 ? 1 : correlation * correlation);
+              }),
       OfPairs("regr_sxx", "The sum of squares of x about its mean.",
               [](P m) { return Result(m.xx); }),
       OfPairs("regr_syy", "The sum of squares of y about its mean.",

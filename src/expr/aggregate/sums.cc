@@ -142,8 +142,7 @@ Recipe AverageOf(AggregateCall call, const ExprPtr& value) {
   }
   const bool is_decimal = IsDecimal(type);
   const Digits digits = is_decimal ? DigitsOf(*type) : Digits{};
-  call.type =
-      is_decimal ? BoundedDecimal(digits.precision + 4, digits.scale + 4) : type;
+  call.type = is_decimal ? BoundedDecimal(digits.precision + 4, digits.scale + 4) : type;
   const Digits result = is_decimal ? DigitsOf(*call.type) : Digits{};
   return {call.type, parts, [=](const Batch& states) {
             return ExactResults(call, states, [&](int64_t row) -> std::optional<Int128> {
@@ -186,9 +185,16 @@ Part CountPart(Exprs inputs) { return FoldPart<Count>("count", std::move(inputs)
 
 AggregateFamily SumAggregates() {
   return {
-      {"count", {0, kAnyNumber}, "* | value...", "The number of rows in which no value is NULL.",
-       AnyArguments, CountRows},
-      {"count_if", {1}, "condition", "The number of rows for which the condition is true.",
+      {"count",
+       {0, kAnyNumber},
+       "* | value...",
+       "The number of rows in which no value is NULL.",
+       AnyArguments,
+       CountRows},
+      {"count_if",
+       {1},
+       "condition",
+       "The number of rows for which the condition is true.",
        [](Request& request, AggregateCall&) { request.Coerce(0, arrow::boolean()); },
        [](const AggregateCall& call) {
          return Recipe{arrow::int64(), {CountPart({OnlyWhere(call.args[0], BoolLiteral(true))})}};
@@ -197,11 +203,23 @@ AggregateFamily SumAggregates() {
       {"try_sum", {1}, "value", "The sum, or NULL if it overflows.", CheckSum, Sum},
       {"avg mean", {1}, "value", "The mean of numbers or intervals.", CheckAverage, Average},
       {"try_avg", {1}, "value", "The mean, or NULL if it overflows.", CheckAverage, Average},
-      {"regr_count", {2}, "y, x", "The number of pairs without a NULL.", NumberArguments,
+      {"regr_count",
+       {2},
+       "y, x",
+       "The number of pairs without a NULL.",
+       NumberArguments,
        CountRows},
-      {"regr_avgx", {2}, "y, x", "The mean of x in the pairs without a NULL.", NumberArguments,
+      {"regr_avgx",
+       {2},
+       "y, x",
+       "The mean of x in the pairs without a NULL.",
+       NumberArguments,
        AverageOfPairs<1>},
-      {"regr_avgy", {2}, "y, x", "The mean of y in the pairs without a NULL.", NumberArguments,
+      {"regr_avgy",
+       {2},
+       "y, x",
+       "The mean of y in the pairs without a NULL.",
+       NumberArguments,
        AverageOfPairs<0>},
   };
 }

@@ -69,7 +69,7 @@ int Main(const std::vector<std::string>& words) {
     return 0;
   } catch (const std::exception& error) {
     // Before the session ends: once one rank has exited, the launcher kills the others.
-    if (session.rank() == 0) fmt::print(stderr, "error: {}\n", Printable(error.what()));
+    if (session.rank() == 0) PrintError(error.what());
     return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongUsage : kJobFailed;
   }
 }

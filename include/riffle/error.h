@@ -16,4 +16,17 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+/// The sample that a text table's types were inferred from did not foresee one of its values.
+/// Reading the table again with samplingRatio=1 succeeds.
+class SampleMissed : public Error {
+ public:
+  using Error::Error;
+};
+
+/// The job was asked to stop, and has saved what it could in its checkpoint.
+class StoppedEarly : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace riffle

@@ -29,4 +29,30 @@ void SessionState::Run(const std::function<void(RankContext&)>& step) {
   }
 }
 
+void SessionState::RunOnce(std::string_view /*label*/, const std::function<void()>& statement) {
+  Run([](RankContext& rank) { rank.has_printed = false; });
+  try {
+    return statement();
+  } catch (const SampleMissed& missed) {
+    if (samples_all_rows) throw;
+    if (comm.Any(context->has_printed)) {
+      Fail("{}; rows have already been printed: pass --schema, or --option samplingRatio=1",
+           missed.what());
+    }
+    if (comm.is_root()) {
+      Warn(fmt::format("{}; starting again after reading the whole input", missed.what()));
+    }
+  }
+  samples_all_rows = true;
+  profile.RecordFailure("");
+  statement();
+}
+
+ReadOptions SessionState::Adjusted(ReadOptions options) const {
+  if (samples_all_rows) options.options["samplingRatio"] = "1";
+  return options;
+}
+
+void SessionState::Finish() {}
+
 }  // namespace riffle

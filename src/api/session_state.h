@@ -18,6 +18,18 @@ struct SessionState {
 
   int64_t start_micros = 0;  ///< What current_timestamp gives, on every rank.
   uint64_t seed = 0;         ///< Of rand().
+  /// Runs one statement that writes or prints, from its reading of the inputs on, unless the
+  /// checkpoint says that it was done. `label` is the text that decides what it does. A statement
+  /// commits at most one output, as its last act. After a SampleMissed it is run once more.
+  void RunOnce(std::string_view label, const std::function<void()>& statement);
+
+  /// The options that tables are read with: after a SampleMissed, they sample all rows.
+  ReadOptions Adjusted(ReadOptions options) const;
+
+  /// The whole command has succeeded, so its checkpoint can go.
+  void Finish();
+
+  bool samples_all_rows = false;
   Profile profile;
   Communicator comm;
   std::optional<RankContext> context;

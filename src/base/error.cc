@@ -61,6 +61,15 @@ std::string Printable(std::string_view text) {
   return result;
 }
 
+void PrintError(std::string_view message) {
+  std::string text = "error: ";
+  for (size_t end = message.find("\n  "); end != message.npos; end = message.find("\n  ")) {
+    text += Printable(message.substr(0, end)) + '\n';
+    message.remove_prefix(end + 1);
+  }
+  fmt::print(stderr, "{}{}\n", text, Printable(message));
+}
+
 void Warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", Printable(message)); }
 
 }  // namespace riffle

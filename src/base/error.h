@@ -34,6 +34,9 @@ std::string Suggest(std::string_view unknown, const std::vector<std::string>& kn
 /// Makes text safe for a terminal: control characters and invalid UTF-8 become escapes.
 std::string Printable(std::string_view text);
 
+/// Prints "error: ..." on standard error. Only a line break before two spaces stays one.
+void PrintError(std::string_view message);
+
 /// Prints "warning: ..." on standard error.
 void Warn(std::string_view message);
 

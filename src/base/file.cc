@@ -97,6 +97,14 @@ void File::Discard(int64_t offset, int64_t bytes) const {
   fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes);
 }
 
+void File::StartSync(int64_t offset, int64_t bytes) const {
+  sync_file_range(descriptor_, offset, bytes, SYNC_FILE_RANGE_WRITE);
+}
+
+void File::Sync() const {
+  if (fdatasync(descriptor_) != 0 && errno != EINVAL) FailWithErrno("write", name_);
+}
+
 void File::Close() {
   if (close(std::exchange(descriptor_, -1)) != 0) FailWithErrno("write", name_);
 }

@@ -42,6 +42,10 @@ class File {
   /// Gives the disk space of a range back, where the file system can.
   void Discard(int64_t offset, int64_t bytes) const;
 
+  /// Has the disk start on a range, so that Sync finds little left to do.
+  void StartSync(int64_t offset, int64_t bytes) const;
+  void Sync() const;
+
   /// Network file systems report a full disk only here.
   void Close();
 

@@ -1,17 +1,20 @@
 #include "comm/communicator.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include <boost/mpi/collectives/all_gather.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/collectives/gather.hpp>
 #include <boost/serialization/string.hpp>
+#include <sysexits.h>
 
 #include "base/backoff.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/machine.h"
+#include "comm/early_stop.h"
 #include "comm/launcher.h"
 #include "comm/mpi_world.h"
 
@@ -53,50 +56,60 @@ Communicator::Communicator() {
 
 Communicator::~Communicator() = default;
 
+/// Of several failures, the one to report is of the earliest kind here, and then the first in time.
+enum class Communicator::FailureKind : char { kSampleMissed, kUsage, kError, kStoppedEarly, kNone };
+
 void Communicator::RunTogether(const std::function<void()>& job) {
   std::string message;
-  bool is_usage = false;
+  FailureKind kind = FailureKind::kError;
   try {
     job();
     return Barrier();
   } catch (const Stopped&) {
-    message.clear();  // The cause is another rank's to tell.
-  } catch (const UsageError& error) {
-    message = error.what();
-    is_usage = true;
+    kind = FailureKind::kNone;  // The cause is another rank's to tell.
   } catch (const std::bad_alloc&) {
     message = "the system refused memory; set a lower --memory";
   } catch (const std::exception& error) {
     message = error.what();
+    if (dynamic_cast<const SampleMissed*>(&error) != nullptr) kind = FailureKind::kSampleMissed;
+    if (dynamic_cast<const UsageError*>(&error) != nullptr) kind = FailureKind::kUsage;
+    if (dynamic_cast<const StoppedEarly*>(&error) != nullptr) kind = FailureKind::kStoppedEarly;
   }
-  ThrowFirstFailure(message, is_usage);
+  ThrowFirstFailure(message, kind);
 }
 
-void Communicator::ThrowFirstFailure(const std::string& own_message, bool is_usage) {
+void Communicator::ThrowFirstFailure(const std::string& own_message, FailureKind kind) {
+  const early_stop::Scope undisturbed(early_stop::Response::kWait);
   RequestStop();
   try {
     if (!failure_agreed_) AgreeOnFailure(true);
   } catch (const Stopped&) {
+    if (kind == FailureKind::kStoppedEarly) mpi::environment::abort(EX_TEMPFAIL);
     fmt::print(stderr, "error: {} (rank {} on {}; other ranks did not stop)\n",
                Printable(own_message), rank_, machine::HostName());
     mpi::environment::abort(1);
   }
   SettleNotices();
-  const int64_t time = own_message.empty() ? INT64_MAX : stop_time_.load();
+  const std::array<int64_t, 2> precedence = {static_cast<int64_t>(kind), stop_time_};
   failure_agreed_ = stop_requested_ = false;
 
-  const std::vector<int64_t> times = AllGatherValues(time);
-  ByteWriter own;
-  if (std::ranges::min_element(times) - times.begin() == rank_) {
-    own.Put(is_usage);
-    own.Append(own_message);
-    if (size_ > 1 && !is_usage) {
-      own.Append(fmt::format(" (rank {} on {})", rank_, machine::HostName()));
-    }
+  const auto all = AllGatherValues(precedence);
+  const auto first = std::ranges::min_element(all);
+  std::string message = first - all.begin() == rank_ ? own_message : "";
+  if (!message.empty() && size_ > 1 && kind == FailureKind::kError) {
+    message += fmt::format(" (rank {} on {})", rank_, machine::HostName());
   }
-  const std::string first = std::ranges::max(AllGather(own.view()));
-  if (first[0] != 0) throw UsageError(first.substr(1));
-  throw Error(first.substr(1));
+  message = std::ranges::max(AllGather(message));
+  switch (static_cast<FailureKind>(first->front())) {
+    case FailureKind::kSampleMissed:
+      throw SampleMissed(message);
+    case FailureKind::kUsage:
+      throw UsageError(message);
+    case FailureKind::kStoppedEarly:
+      throw StoppedEarly(message);
+    default:
+      throw Error(message);
+  }
 }
 
 void Communicator::RequestStop() {
@@ -105,6 +118,7 @@ void Communicator::RequestStop() {
 
 void Communicator::Poll() {
   if (size_ == 1 || !on_own_thread() || !mpi_->sent_notices.empty()) return;
+  SpreadEarlyStop();
   if (mpi_->all.iprobe(mpi::any_source, kNoticeTag)) RequestStop();
   if (!stop_requested_) return;
   for (const int distance : NoticeDistances(size_)) {
@@ -113,9 +127,24 @@ void Communicator::Poll() {
   }
 }
 
+void Communicator::SpreadEarlyStop() {
+  while (const auto notice = mpi_->all.iprobe(mpi::any_source, kEarlyStopTag)) {
+    mpi_->all.recv(notice->source(), kEarlyStopTag);
+    early_stop::Request();
+  }
+  if (!early_stop::IsRequested() || std::exchange(mpi_->has_spread_early_stop, true)) return;
+  for (const int distance : NoticeDistances(size_)) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    BOOST_MPI_CHECK_RESULT(MPI_Isend, (nullptr, 0, MPI_BYTE, (rank_ + distance) % size_,
+                                       kEarlyStopTag, mpi_->all, &request));
+    BOOST_MPI_CHECK_RESULT(MPI_Request_free, (&request));
+  }
+}
+
 void Communicator::ThrowIfStopped() {
   Poll();
   if (stop_requested_) throw Stopped();
+  early_stop::ThrowIfInterrupted();
 }
 
 void Communicator::SettleNotices() {

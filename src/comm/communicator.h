@@ -77,7 +77,9 @@ class Communicator {
  private:
   bool AgreeOnFailure(bool failed_here);
   void SettleNotices();
-  [[noreturn]] void ThrowFirstFailure(const std::string& own_message, bool is_usage);
+  void SpreadEarlyStop();
+  enum class FailureKind : char;
+  [[noreturn]] void ThrowFirstFailure(const std::string& own_message, FailureKind kind);
 
   std::unique_ptr<MpiWorld> mpi_;
   int rank_ = 0;

@@ -7,7 +7,7 @@
 
 namespace riffle {
 
-enum MessageTag { kNoticeTag, kBlockTag, kBlockSizeTag, kBlockPieceTag };
+enum MessageTag { kNoticeTag, kEarlyStopTag, kBlockTag, kBlockSizeTag, kBlockPieceTag };
 
 /// MPI's own state, which nothing outside comm/ sees.
 struct MpiWorld {
@@ -16,6 +16,7 @@ struct MpiWorld {
   boost::mpi::communicator all;
   boost::mpi::communicator node;
   std::vector<MPI_Request> sent_notices;
+  bool has_spread_early_stop = false;
 };
 
 inline bool IsComplete(MPI_Request& request) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 #include "base/counters.h"
 #include "base/memory_budget.h"
@@ -10,6 +11,8 @@
 #include "comm/communicator.h"
 
 namespace riffle {
+
+class Checkpoint;
 
 /// What one rank has to work with.
 struct Resources {
@@ -41,6 +44,10 @@ struct RankContext : Resources {
   /// The least of every rank's sizes and the most threads: all ranks decide alike from these.
   Tuning common_tuning;
   int most_threads;
+  Checkpoint* checkpoint = nullptr;  ///< The session's, if it has one.
+  bool has_printed = false;  ///< On the root: rows of this statement have gone to standard output.
+  /// Collective checks that scans leave, which run after each stage and before its result is kept.
+  std::vector<std::function<void()>> stage_checks;
 };
 
 }  // namespace riffle

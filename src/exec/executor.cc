@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <arrow/type.h>
+
 #include "base/error.h"
 #include "exec/stages.h"
 #include "exec/write.h"
@@ -26,11 +28,23 @@ void Run(Stages& stages, const PlanPtr& plan, const WriteOptions& options) {
     if (is_printed) return WriteStandardOutput(context, *last.source, destination);
     const auto write = destination.kind == Destination::kFile ? WriteOneFile : WriteFolder;
     write(context, *last.source, destination, *staged);
-    staged->Commit();
   });
+  if (staged) staged->Commit();
 }
 
 }  // namespace
+
+void CheckOutput(RankContext& context, const WriteOptions& options) {
+  arrow::FieldVector fields = {arrow::field("any column", arrow::int64())};
+  for (const std::string& key : options.partition_by) {
+    fields.push_back(arrow::field(key, arrow::int64()));
+  }
+  const Plan table{RangeNode{0, 1, 0}, arrow::schema(fields)};
+  const Destination destination = Destination::Resolve(context, options, table);
+  if (destination.kind == Destination::kStandardOutput) return;
+  const StagedOutput trial(context.comm, destination.path, destination.kind == Destination::kFolder,
+                           options.mode == SaveMode::kOverwrite);
+}
 
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
              const WriteOptions& options) {

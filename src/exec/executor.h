@@ -11,6 +11,9 @@ namespace riffle {
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
              const WriteOptions& options);
 
+/// Refuses an output that no table could be written to. Collective.
+void CheckOutput(RankContext& context, const WriteOptions& options);
+
 /// Describes the stages that Execute would run. Collective.
 std::string Explain(RankContext& context, const PlanPtr& plan, const WriteOptions& options);
 

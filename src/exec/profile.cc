@@ -50,6 +50,35 @@ void Profile::RunStage(RankContext& context, const std::string& name,
   record();
 }
 
+void Profile::AddRestored(RankContext& context, const std::string& name,
+                          const std::vector<std::string>& details) {
+  RunStage(context, name, details, [] {});
+  headings_.back().restored = true;
+}
+
+std::string Profile::Describe(Communicator& comm, size_t first) const {
+  std::string text;
+  for (size_t stage = first; stage < headings_.size(); ++stage) {
+    const Heading& heading = headings_[stage];
+    Measures all{};
+    for (const Measures& rank : comm.AllGatherValues(measures_[stage])) {
+      std::ranges::transform(all.counters, rank.counters, all.counters.begin(), std::plus());
+      all.seconds = std::max(all.seconds, rank.seconds);
+      all.cpu_seconds += rank.cpu_seconds;
+    }
+    text += fmt::format("stage {}: {}\n", stage - first + 1, Printable(heading.name));
+    for (const std::string& detail : heading.details) text += "  " + Printable(detail) + '\n';
+    text +=
+        heading.restored
+            ? "  restored from the checkpoint\n"
+            : fmt::format("  {:.3f} s, {:.3f} s of CPU; {} rows in, {} out; {} sent, {} spilled\n",
+                          all.seconds, all.cpu_seconds, all.counters[kRowsIn],
+                          all.counters[kRowsOut], FormatByteSize(all.counters[kBytesSent]),
+                          FormatByteSize(all.counters[kBytesSpilled]));
+  }
+  return text;
+}
+
 void Profile::Write(Communicator& comm, const std::string& path) const {
   namespace json = boost::json;
   ByteWriter own;
@@ -86,7 +115,7 @@ void Profile::Write(Communicator& comm, const std::string& path) const {
       details.emplace_back(Printable(detail));
     }
     stages.emplace_back(json::object{{"name", Printable(headings_[stage].name)},
-                                     {"restored", false},
+                                     {"restored", headings_[stage].restored},
                                      {"details", std::move(details)},
                                      {"ranks", std::move(ranks_by_stage[stage])}});
   }

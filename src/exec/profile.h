@@ -17,6 +17,15 @@ class Profile {
   void RunStage(RankContext& context, const std::string& name,
                 const std::vector<std::string>& details, const std::function<void()>& stage);
 
+  /// Records a stage that the checkpoint held.
+  void AddRestored(RankContext& context, const std::string& name,
+                   const std::vector<std::string>& details);
+
+  size_t stage_count() const { return headings_.size(); }
+
+  /// The stages from `first` on, with their totals over all ranks, for people. Collective.
+  std::string Describe(Communicator& comm, size_t first) const;
+
   void RecordFailure(const std::string& message) { failure_ = message; }
 
   /// Collective. The root writes the records of all ranks.
@@ -37,6 +46,7 @@ class Profile {
   struct Heading {
     std::string name;
     std::vector<std::string> details;
+    bool restored = false;
   };
 
   Clock::time_point start_ = Clock::now();

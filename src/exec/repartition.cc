@@ -1,7 +1,10 @@
 #include "exec/repartition.h"
 
+#include <numeric>
+
 #include <fmt/format.h>
 
+#include "exec/exchange_stage.h"
 #include "exec/sort.h"
 #include "kernels/spark_hash.h"
 #include "shuffle/exchange.h"
@@ -20,13 +23,31 @@ Router BySparkHash(const SchemaPtr& schema, const std::vector<int>& columns, uin
   };
 }
 
+std::vector<int64_t> CountRowsOfSplits(RankContext& context, const Source& input) {
+  std::vector<int64_t> counts(input.splits().size());
+  if (input.has_exact_rows()) {
+    std::ranges::transform(input.splits(), counts.begin(), &Extent::rows);
+    return counts;
+  }
+  context.ForEachTask(std::ssize(counts), [&](int64_t split) {
+    input.Read(split, {}, [&](const Batch& batch) {
+      context.comm.ThrowIfStopped();
+      counts[split] += batch.rows;
+    });
+  });
+  return counts;
+}
+
 /// Goes by a row's number in the table, so that any number of ranks gives the same parts.
 Router InTurn(RankContext& context, const Source& input, uint32_t parts) {
-  std::vector<int64_t> first_rows;
-  int64_t rows = context.comm.PrefixSum(input.extent().rows).before;
-  for (const Extent& split : input.splits()) {
-    first_rows.push_back(std::exchange(rows, rows + split.rows));
+  if (parts == 1) {
+    return
+        [](const Batch& batch, uint64_t /*position*/) { return Grouping::AllTo(batch.rows, 0, 1); };
   }
+  std::vector<int64_t> first_rows = CountRowsOfSplits(context, input);
+  const int64_t before =
+      context.comm.PrefixSum(std::reduce(first_rows.begin(), first_rows.end())).before;
+  std::exclusive_scan(first_rows.begin(), first_rows.end(), first_rows.begin(), before);
   return [=, first_position = FirstPosition(context, input)](const Batch& batch,
                                                              uint64_t position) {
     const uint64_t split = (position - first_position) >> kRowInSplitBits;
@@ -42,7 +63,9 @@ class StoredSource final : public Source {
   StoredSource(SchemaPtr schema, std::unique_ptr<PartitionStore> store, int64_t batch_bytes)
       : Source(std::move(schema), store->extents()),
         store_(std::move(store)),
-        batch_bytes_(batch_bytes) {}
+        batch_bytes_(batch_bytes) {
+    has_exact_rows_ = true;
+  }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     store_->Read(split, columns, batch_bytes_, sink);
@@ -57,15 +80,6 @@ class StoredSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<PartitionStore> Repartition(RankContext& context, Source& input, uint32_t parts,
-                                            const std::vector<int>& columns) {
-  const Router route =
-      columns.empty() ? InTurn(context, input, parts) : BySparkHash(input.schema(), columns, parts);
-  auto store = Exchange(context, input, parts, route);
-  store->Seal();
-  return store;
-}
-
 std::unique_ptr<Source> ReadPartitions(RankContext& context, SchemaPtr schema,
                                        std::unique_ptr<PartitionStore> store) {
   return std::make_unique<StoredSource>(std::move(schema), std::move(store),
@@ -74,21 +88,35 @@ std::unique_ptr<Source> ReadPartitions(RankContext& context, SchemaPtr schema,
 
 Pipeline Lower(Stages& stages, const RepartitionNode& node, const Plan& plan) {
   RankContext& context = stages.context();
-  const Pipeline input = Lower(stages, *node.input);
-  Pipeline parts{std::make_unique<Placeholder>(plan.schema, *input.source),
-                 fmt::format("read {} parts", node.parts)};
+  ExchangeStage stage(stages, plan);
+  if (!stage.restored()) {
+    const std::string sink =
+        node.columns.empty()
+            ? "exchange in turn"
+            : fmt::format("exchange murmur3({})", Describe(node.columns, *plan.schema));
+    stage.Run(Lower(stages, *node.input), sink, [&](const Source& rows) {
+      const uint32_t wanted = node.parts > 0
+                                  ? node.parts
+                                  : ChoosePartitionCount(context, TotalExtent(context, rows).bytes);
+      const Decisions parts = stage.unfinished().value_or(Decisions{wanted});
+      return Routing{parts,
+                     node.columns.empty()
+                         ? InTurn(context, rows, parts.partitions)
+                         : BySparkHash(plan.schema, node.columns, parts.partitions),
+                     /*resumes_midway=*/true};
+    });
+  }
+  Pipeline parts{.name = node.parts > 0 ? fmt::format("read {} parts", node.parts) : "read parts"};
   if (!node.order_within.empty()) {
     parts.name += fmt::format(" > sort({})", Describe(node.order_within, *plan.schema));
   }
-  const std::string routing =
-      node.columns.empty() ? "in turn"
-                           : fmt::format("murmur3({})", Describe(node.columns, *plan.schema));
-  stages.End(input, "exchange " + routing, [&] {
-    auto store = Repartition(context, *input.source, node.parts, node.columns);
-    parts.source = node.order_within.empty()
-                       ? ReadPartitions(context, plan.schema, std::move(store))
-                       : SortPartitions(context, plan.schema, std::move(store), node.order_within);
-  });
+  if (stages.only_explains()) {
+    parts.source = stage.Explained(plan.schema);
+  } else if (node.order_within.empty()) {
+    parts.source = ReadPartitions(context, plan.schema, stage.TakeStore());
+  } else {
+    parts.source = SortPartitions(context, plan.schema, stage.TakeStore(), node.order_within);
+  }
   return parts;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "columns/take.h"
+#include "exec/exchange_stage.h"
 #include "io/table_file.h"
 #include "kernels/sort_rows.h"
 #include "shuffle/exchange.h"
@@ -19,7 +20,9 @@ class SortedSource final : public Source {
       : Source(std::move(schema), store->extents()),
         context_(context),
         store_(std::move(store)),
-        keys_(std::move(keys)) {}
+        keys_(std::move(keys)) {
+    has_exact_rows_ = true;
+  }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     ReadSorted(*store_, split, columns, sink);
@@ -80,16 +83,24 @@ std::unique_ptr<Source> SortPartitions(RankContext& context, SchemaPtr schema,
 
 Pipeline Lower(Stages& stages, const SortNode& node, const Plan& plan) {
   RankContext& context = stages.context();
-  Pipeline input = Lower(stages, *node.input);
   const std::string keys = Describe(node.keys, *plan.schema);
-  const uint32_t partitions =
-      ChoosePartitionCount(context, TotalExtent(context, *input.source).bytes);
-  input.details.push_back(fmt::format("{} partition(s)", partitions));
-  Pipeline sorted{std::make_unique<Placeholder>(plan.schema, *input.source),
-                  fmt::format("sort({})", keys)};
-  stages.End(input, fmt::format("exchange range({})", keys),
-             [&] { sorted.source = Sort(context, *input.source, node.keys, partitions); });
-  return sorted;
+  ExchangeStage stage(stages, plan);
+  if (!stage.restored()) {
+    Pipeline input = Lower(stages, *node.input);
+    const uint32_t count = ChoosePartitionCount(context, TotalExtent(context, *input.source).bytes);
+    input.details.push_back(fmt::format("{} partition(s)", count));
+    stage.Run(std::move(input), fmt::format("exchange range({})", keys), [&](const Source& rows) {
+      std::optional<Decisions> ranges = stage.unfinished();
+      if (!ranges) ranges = {count, ChooseRanges(context, rows, node.keys, count)};
+      return Routing{*ranges,
+                     RangeRouter(plan.schema, node.keys, ranges->partitions, ranges->bytes),
+                     /*resumes_midway=*/true};
+    });
+  }
+  return {stages.only_explains()
+              ? stage.Explained(plan.schema)
+              : SortPartitions(context, plan.schema, stage.TakeStore(), node.keys),
+          fmt::format("sort({})", keys)};
 }
 
 }  // namespace riffle

@@ -12,12 +12,14 @@
 namespace riffle {
 
 class Profile;
+class SavedStages;
 
 /// The start of a stage: a source, with the transforms that have been wrapped around it.
 struct Pipeline {
   std::unique_ptr<Source> source;
   std::string name;
   std::vector<std::string> details;
+  const Plan* plan = nullptr;  ///< What it computes. Lower sets this.
 };
 
 /// Stands for the result of a stage that was only explained.
@@ -32,19 +34,28 @@ class Placeholder final : public Source {
 /// Without a profile it only lists them.
 class Stages {
  public:
-  Stages(RankContext& context, Profile* profile) : context_(context), profile_(profile) {}
+  Stages(RankContext& context, Profile* profile);
+  Stages(const Stages&) = delete;
+  Stages& operator=(const Stages&) = delete;
+  ~Stages();
 
   RankContext& context() const { return context_; }
   bool only_explains() const { return profile_ == nullptr; }
 
   /// Ends the pipeline's stage with `run`, unless it is only explained. Collective.
+  /// What it leaves is not checkpointed: for that, see ExchangeStage.
   void End(const Pipeline& pipeline, const std::string& sink, const std::function<void()>& run);
 
   const std::string& explanation() const { return explanation_; }
 
+  /// Null without a checkpoint, or if the stages are only explained.
+  SavedStages* saved() const { return saved_.get(); }
+  Profile* profile() const { return profile_; }
+
  private:
   RankContext& context_;
   Profile* profile_;
+  std::shared_ptr<SavedStages> saved_;
   std::string explanation_;
   int explained_stages_ = 0;
 };

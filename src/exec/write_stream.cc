@@ -8,6 +8,7 @@ namespace riffle {
 namespace {
 
 constexpr int64_t kCopyBytes = 512 * kKiB;
+constexpr size_t kHeldBytes = kMiB;
 
 /// One file's worth of segments: the first went straight to its place, the others are waiting.
 struct Segments {
@@ -106,7 +107,17 @@ void WriteOneFile(RankContext& context, Source& source, const Destination& desti
 void WriteStandardOutput(RankContext& context, Source& source, const Destination& destination) {
   Communicator& comm = context.comm;
   const File standard_output = File::StandardOutput();
-  OutputStream out([&](std::string_view bytes) { standard_output.Append(bytes); });
+  // A statement can start again until it has printed, so its first rows are held back.
+  std::string held;
+  OutputStream out([&](std::string_view bytes) {
+    if (!context.has_printed && held.size() + bytes.size() <= kHeldBytes) {
+      held += bytes;
+      return;
+    }
+    context.has_printed = true;
+    standard_output.Append(std::exchange(held, {}));
+    standard_output.Append(bytes);
+  });
   std::optional<TableLayout> layout;
   if (destination.format->name == "table") layout.emplace(*source.schema(), out);
   const ByteSink print = [&](std::string_view bytes) {
@@ -128,10 +139,13 @@ void WriteStandardOutput(RankContext& context, Source& source, const Destination
   for (const Segments::Waiting& segment : segments.waiting) Drain(segment, relay);
   for (int64_t piece = before + pieces; piece < total; ++piece) relay("");
 
+  for (const auto& check : context.stage_checks) check();
   if (!comm.is_root()) return;
   print(segments.footer);
   if (layout) layout->Finish();
   out.Flush();
+  context.has_printed = true;
+  standard_output.Append(held);
 }
 
 }  // namespace riffle

@@ -82,10 +82,13 @@ class RangeKeys {
 
 Router RangeRouter(RankContext& context, const Source& source, const std::vector<SortKey>& keys,
                    uint32_t partitions) {
-  if (partitions == 1) {
-    return
-        [](const Batch& batch, uint64_t /*position*/) { return Grouping::AllTo(batch.rows, 0, 1); };
-  }
+  return RangeRouter(source.schema(), keys, partitions,
+                     ChooseRanges(context, source, keys, partitions));
+}
+
+std::string ChooseRanges(RankContext& context, const Source& source,
+                         const std::vector<SortKey>& keys, uint32_t partitions) {
+  if (partitions == 1) return "";
   const RangeKeys range_keys(source.schema(), keys);
   const int64_t workers = context.comm.size() * context.most_threads;
   const int64_t wanted = std::min(
@@ -93,8 +96,17 @@ Router RangeRouter(RankContext& context, const Source& source, const std::vector
   const Sample sample =
       SampleTable(context, source, ColumnsOf(keys), wanted,
                   [&](const Sample& glance) { return range_keys.Octiles(glance); });
-  const Sample splitters = range_keys.ChooseSplitters(sample, partitions);
-  return range_keys.RouteBy(BroadcastSample(context, splitters, range_keys.types()), partitions);
+  return context.comm.Broadcast(Serialize(range_keys.ChooseSplitters(sample, partitions)));
+}
+
+Router RangeRouter(const SchemaPtr& schema, const std::vector<SortKey>& keys, uint32_t partitions,
+                   std::string_view ranges) {
+  if (partitions == 1) {
+    return
+        [](const Batch& batch, uint64_t /*position*/) { return Grouping::AllTo(batch.rows, 0, 1); };
+  }
+  const RangeKeys range_keys(schema, keys);
+  return range_keys.RouteBy(Deserialize(ranges, range_keys.types()), partitions);
 }
 
 Router RangeRouter(RankContext& context, const SchemaPtr& schema, const PartitionStore& store,

@@ -17,23 +17,6 @@ namespace {
 constexpr int64_t kSplitsPerGlance = 16;
 constexpr int64_t kLeastGlancedSplits = 8;
 
-std::string Serialize(const Sample& sample) {
-  ByteWriter out;
-  out.PutArray(sample.positions);
-  out.PutArray(sample.weights);
-  out.Append(Block::Encode(sample.values).view());
-  return std::string(out.view());
-}
-
-Sample Deserialize(std::string_view bytes, std::span<const ColumnType> types) {
-  ByteReader in(bytes);
-  Sample sample;
-  sample.positions = in.GetArray<uint64_t>();
-  sample.weights = in.GetArray<double>();
-  sample.values = Block::Decode(Buffer::CopyOf(in.rest()), types);
-  return sample;
-}
-
 /// A chi-squared test of whether all splits fill the bins in the same proportions.
 bool SplitsLookAlike(const Sample& sample, const std::vector<uint8_t>& bins) {
   using Histogram = std::array<double, kSampleBins>;
@@ -57,6 +40,23 @@ bool SplitsLookAlike(const Sample& sample, const std::vector<uint8_t>& bins) {
 }
 
 }  // namespace
+
+std::string Serialize(const Sample& sample) {
+  ByteWriter out;
+  out.PutArray(sample.positions);
+  out.PutArray(sample.weights);
+  out.Append(Block::Encode(sample.values).view());
+  return std::string(out.view());
+}
+
+Sample Deserialize(std::string_view bytes, std::span<const ColumnType> types) {
+  ByteReader in(bytes);
+  Sample sample;
+  sample.positions = in.GetArray<uint64_t>();
+  sample.weights = in.GetArray<double>();
+  sample.values = Block::Decode(Buffer::CopyOf(in.rest()), types);
+  return sample;
+}
 
 Sample Sample::Join(std::span<const Sample> samples) {
   Sample joined;

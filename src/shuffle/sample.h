@@ -21,6 +21,9 @@ struct Sample {
   std::vector<double> weights;  ///< How many rows each one stands for.
 };
 
+std::string Serialize(const Sample& sample);
+Sample Deserialize(std::string_view bytes, std::span<const ColumnType> types);
+
 /// Picks rows at even but jittered steps from one stream. The same stream gives the same sample.
 class StreamSampler {
  public:

@@ -29,6 +29,9 @@ class PartitionStore {
 
   void Seal();
 
+  /// The number of the first partition among those of all ranks.
+  uint32_t first_partition() const { return first_partition_; }
+
   // From here on, partitions are counted from the first one in this store.
   int size() const { return static_cast<int>(extents_.size()); }
 

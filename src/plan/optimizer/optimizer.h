@@ -5,7 +5,8 @@
 namespace riffle {
 
 /// A plan with the same rows, column names and types that can be run: it has no subqueries, and its
-/// joins have keys. Any order that the plan's rows had is kept. The same on every rank.
-PlanPtr Optimize(const PlanPtr& plan);
+/// joins have keys. Any order that the plan's rows had is kept. Collective, and the same
+/// on every rank.
+PlanPtr Optimize(RankContext& context, const PlanPtr& plan);
 
 }  // namespace riffle

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 
 // The proleptic Gregorian calendar, for days and microseconds since 1970. Unlike std::chrono's, its
 // years reach as far as a DATE does.
@@ -60,6 +61,12 @@ constexpr CivilDate CivilFromDays(int64_t days) {
   return {100 * FloorDiv(quarter_days, kDaysPer400Years) + of_century / 1461 + (month >= 10),
           static_cast<int>(month < 10 ? month + 3 : month - 9),
           static_cast<int>(day_of_year - (153 * month + 2) / 5 + 1)};
+}
+
+/// The time `micros` after the start of a day; none if a TIMESTAMP does not reach that far.
+constexpr std::optional<int64_t> MicrosOf(int64_t days, __int128_t micros = 0) {
+  const __int128_t total = __int128_t{days} * kMicrosPerDay + micros;
+  return total == static_cast<int64_t>(total) ? std::optional<int64_t>(total) : std::nullopt;
 }
 
 /// 0 for Monday to 6 for Sunday.

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "base/simd.h"
 #include "columns/batch.h"
 
 // A decimal is held as its digits, a whole number; the type says where the point is.
@@ -43,6 +44,13 @@ inline bool FitsDigits(Int128 value, int precision) {
   return value < PowerOfTen(precision) && value > -PowerOfTen(precision);
 }
 
+/// 1 for 0.
+inline int CountDigits(Int128 value) {
+  int count = 1;
+  while (count < kMostDigits && !FitsDigits(value, count)) ++count;
+  return count;
+}
+
 enum class Rounding { kHalfUp, kHalfEven, kTowardZero, kFloor, kCeiling };
 
 /// The divisor is not 0.
@@ -56,15 +64,37 @@ std::optional<Int128> ShiftDigits(Int128 value, int shift, Rounding rounding = R
 std::optional<Int128> DivideShifted(Int128 dividend, Int128 divisor, int shift,
                                     Rounding rounding = Rounding::kHalfUp);
 
+/// a * b, less its last `dropped` digits, rounded half up. None past 38 digits.
+std::optional<Int128> MultiplyShifted(Int128 a, Int128 b, int dropped);
+
+struct Scaled {
+  Int128 digits;
+  int scale;
+};
+
+/// The sum at a scale no greater than the greater of theirs. None past 38 digits.
+std::optional<Int128> AddAtScale(Scaled a, Scaled b, int scale);
+
+/// At the greater of their scales, with the dividend's sign. None if the divisor is 0.
+std::optional<Int128> Remainder(Scaled dividend, Scaled divisor);
+
 /// The nearest double.
 double DecimalToDouble(Int128 value, int scale);
 
-/// A number such as -1.5e3 at the given scale, rounded half up. None if it is no number, or has
-/// more than 38 digits.
-std::optional<Int128> ParseDecimal(std::string_view text, int scale);
+/// A number such as -1.5e3 at the given scale. None if it is no number, or past 38 digits.
+std::optional<Int128> ParseDecimal(std::string_view text, int scale,
+                                   Rounding rounding = Rounding::kHalfUp);
 
 /// As Java does it: by the shortest digits that give the double.
-std::optional<Int128> DoubleToDecimal(double value, int scale);
+std::optional<Int128> DoubleToDecimal(double value, int scale,
+                                      Rounding rounding = Rounding::kHalfUp);
+
+/// What a type that is held as a whole number can hold; a decimal has at most 38 digits.
+Range<Int128> RangeOfType(const arrow::DataType& type);
+
+inline std::optional<Int128> Within(const Range<Int128>& range, std::optional<Int128> value) {
+  return value && *value >= range.min && *value <= range.max ? value : std::nullopt;
+}
 
 /// A signed value of any width up to 16 bytes.
 inline Int128 IntegerAt(const Column& column, int64_t row) {

@@ -65,6 +65,12 @@ ExprPtr FoldedIfPossible(const ExprPtr& value);
 /// A column of one row, `rows` times; any other as it is.
 Column Broadcast(const Column& column, int64_t rows);
 
+/// Text as codes, with each distinct value once in the dictionary.
+Column Recoded(const Column& text);
+
+/// A literal of a type that is held as a whole number.
+ExprPtr WholeLiteral(__int128_t value, TypePtr type);
+
 /// 1 where both are; an absent validity is all 1.
 Buffer BothValid(const Buffer& a, const Buffer& b);
 

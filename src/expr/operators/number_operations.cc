@@ -1,0 +1,209 @@
+#include <cmath>
+
+#include <arrow/type.h>
+
+#include "expr/block_wise.h"
+#include "expr/operators/arithmetic.h"
+#include "expr/row_wise.h"
+
+namespace riffle {
+namespace {
+
+using enum Operator;
+
+/// Spark's pmod.
+template <class T>
+T Modulus(T remainder, T divisor) {
+  return remainder < 0 && divisor > 0 ? remainder + divisor : remainder;
+}
+
+template <class T>
+BlockFunction IntegerBlock(Operator op) {
+  using Bits = std::make_unsigned_t<T>;
+  constexpr int kSign = 8 * sizeof(T) - 1;
+  switch (op) {
+    case kAdd:
+      return BlockOf<T, T, T>([](Bits a, Bits b, T& out) {
+        out = static_cast<T>(a + b);
+        return ((a ^ (a + b)) & (b ^ (a + b))) >> kSign;
+      });
+    case kSubtract:
+      return BlockOf<T, T, T>([](Bits a, Bits b, T& out) {
+        out = static_cast<T>(a - b);
+        return ((a ^ b) & (a ^ (a - b))) >> kSign;
+      });
+    case kMultiply:
+      return BlockOf<T, T, T>([](T a, T b, T& out) -> Bits {
+        if constexpr (sizeof(T) == 8) return __builtin_mul_overflow(a, b, &out);
+        out = static_cast<T>(int64_t{a} * b);
+        return out != int64_t{a} * b;
+      });
+    // These leave divisors below 1 to the careful kernel.
+    case kQuotient:
+      return BlockOf<T, T, int64_t>([](T a, T b, int64_t& out) -> Bits {
+        out = a / std::max<T>(b, 1);
+        return b < 1;
+      });
+    case kRemainder:
+      return BlockOf<T, T, T>([](T a, T b, T& out) -> Bits {
+        out = a % std::max<T>(b, 1);
+        return b < 1;
+      });
+    default:
+      return BlockOf<T, T, T>([](T a, T b, T& out) -> Bits {
+        out = Modulus<T>(a % std::max<T>(b, 1), b);
+        return b < 1;
+      });
+  }
+}
+
+/// For operands of up to 64 bits.
+std::optional<Int128> Exactly(Operator op, Int128 a, Int128 b) {
+  if (op == kAdd) return a + b;
+  if (op == kSubtract) return a - b;
+  if (op == kMultiply) return a * b;
+  if (b == 0) return std::nullopt;
+  return op == kQuotient ? a / b : op == kRemainder ? a % b : Modulus(a % b, b);
+}
+
+template <class T>
+Compute FloatKernel(Operator op) {
+  const auto total = [](auto step) -> Compute {
+    return BlockWise(BlockOf<T, T, T>(step), nullptr);
+  };
+  // clang-format off
+  if (op == kAdd) return total([](T a, T b, T& out) { out = a + b; return 0U; });
+  if (op == kSubtract) return total([](T a, T b, T& out) { out = a - b; return 0U; });
+  if (op == kMultiply) return total([](T a, T b, T& out) { out = a * b; return 0U; });
+  // clang-format on
+  Compute careful = RowKernel([op](T a, T b) -> std::optional<T> {
+    if (b == 0) return std::nullopt;
+    if (op == kDivide) return a / b;
+    const T remainder = std::fmod(a, b);
+    return op == kModulus && remainder < 0 ? std::fmod(remainder + b, b) : remainder;
+  });
+  if (op != kDivide) return careful;
+  return BlockWise(BlockOf<T, T, T>([](T a, T b, T& out) -> uint64_t {
+                     out = a / b;
+                     return b == 0;
+                   }),
+                   careful);
+}
+
+/// For sums whose type has room for any result.
+template <class Bits>
+BlockFunction RoomySum(Operator op) {
+  // clang-format off
+  if (op == kAdd) return BlockOf<Bits, Bits, Bits>([](Bits a, Bits b, Bits& out) { out = a + b; return 0U; });
+  return BlockOf<Bits, Bits, Bits>([](Bits a, Bits b, Bits& out) { out = a - b; return 0U; });
+  // clang-format on
+}
+
+Operation DecimalSum(Operator op, Request& call, Digits a, Digits b) {
+  const int scale = std::max(a.scale, b.scale);
+  const int precision = std::max(a.whole(), b.whole()) + scale + 1;
+  const TypePtr type = AdjustedDecimal(precision, scale);
+  if (precision <= kMostDigits) {
+    const int width = TypeOf(*type).width;
+    for (ExprPtr& arg : call.args) {
+      const bool is_alike =
+          DigitsOf(*arg->type).scale == scale && TypeOf(*arg->type).width == width;
+      if (!is_alike) arg = CastTo(arg, type);
+    }
+    return {type,
+            BlockWise(width == 8 ? RoomySum<uint64_t>(op) : RoomySum<__uint128_t>(op), nullptr),
+            false};
+  }
+  return {type, RowKernel([=, kept = DigitsOf(*type).scale](Int128 x, Int128 y) {
+            return AddAtScale({x, a.scale}, {op == kAdd ? y : -y, b.scale}, kept);
+          })};
+}
+
+/// The product of two values of 64 bits has at most 38 digits.
+template <class A, class B>
+BlockFunction WideProduct() {
+  return BlockOf<A, B, Int128>([](A a, B b, Int128& out) {
+    const auto excess = [](auto value) -> uint64_t {
+      return static_cast<int64_t>(Int128{value} >> 64) ^ (static_cast<int64_t>(value) >> 63);
+    };
+    out = Int128{static_cast<int64_t>(a)} * static_cast<int64_t>(b);
+    return excess(a) | excess(b);
+  });
+}
+
+BlockFunction ProductBlock(int a, int b, int result) {
+  if (result == 8) {
+    return BlockOf<uint64_t, uint64_t, uint64_t>([](uint64_t x, uint64_t y, uint64_t& out) {
+      out = x * y;
+      return 0U;
+    });
+  }
+  if (a == 8) return b == 8 ? WideProduct<int64_t, int64_t>() : WideProduct<int64_t, Int128>();
+  return b == 8 ? WideProduct<Int128, int64_t>() : WideProduct<Int128, Int128>();
+}
+
+Operation DecimalProduct(const Request& call, Digits a, Digits b) {
+  const TypePtr type = AdjustedDecimal(a.precision + b.precision + 1, a.scale + b.scale);
+  const int dropped = a.scale + b.scale - DigitsOf(*type).scale;
+  const BlockFunction block =
+      ProductBlock(TypeOf(*call.type(0)).width, TypeOf(*call.type(1)).width, TypeOf(*type).width);
+  return {type, BlockWise(dropped == 0 ? block : nullptr, RowKernel([dropped](Int128 x, Int128 y) {
+                            return MultiplyShifted(x, y, dropped);
+                          })),
+          a.precision + b.precision > kMostDigits};
+}
+
+Operation DecimalRatio(Digits a, Digits b) {
+  const int scale = std::max(6, a.scale + b.precision + 1);
+  const TypePtr type = AdjustedDecimal(a.whole() + b.scale + scale, scale);
+  return {type,
+          RowKernel([shift = DigitsOf(*type).scale - a.scale + b.scale, range = RangeOfType(*type)](
+                        Int128 x, Int128 y) { return Within(range, DivideShifted(x, y, shift)); })};
+}
+
+Operation DecimalQuotient(Digits a, Digits b) {
+  return {arrow::int64(), RowKernel([shift = b.scale - a.scale](Int128 x, Int128 y) {
+            const Int128 cut = *ShiftDigits(x, std::min(shift, 0), Rounding::kTowardZero);
+            return Within({INT64_MIN, INT64_MAX},
+                          DivideShifted(cut, y, std::max(shift, 0), Rounding::kTowardZero));
+          })};
+}
+
+Operation DecimalRemainder(Operator op, Digits a, Digits b) {
+  const int scale = std::max(a.scale, b.scale);
+  const TypePtr type = AdjustedDecimal(std::min(a.whole(), b.whole()) + scale, scale);
+  return {type, RowKernel([=, range = RangeOfType(*type)](Int128 x, Int128 y) {
+            const std::optional<Int128> remainder = Remainder({x, a.scale}, {y, b.scale});
+            if (op == kRemainder || !remainder || *remainder >= 0 || y < 0) return remainder;
+            return Within(range, AddAtScale({*remainder, scale}, {y, b.scale}, scale));
+          })};
+}
+
+}  // namespace
+
+Operation IntegerOperation(Operator op, const TypePtr& type) {
+  const TypePtr result = op == kQuotient ? arrow::int64() : type;
+  const int width = type->byte_width();
+  return {result, BlockWise(width == 8   ? IntegerBlock<int64_t>(op)
+                            : width == 4 ? IntegerBlock<int32_t>(op)
+                                         : nullptr,
+                            RowKernel([op, range = RangeOfType(*result)](Int128 a, Int128 b) {
+                              return Within(range, Exactly(op, a, b));
+                            }))};
+}
+
+Operation FloatOperation(Operator op, const TypePtr& type) {
+  return {type, type->byte_width() == 4 ? FloatKernel<float>(op) : FloatKernel<double>(op),
+          op >= kDivide};
+}
+
+Operation DecimalOperation(Operator op, Request& call) {
+  const Digits a = DigitsOf(*call.type(0));
+  const Digits b = DigitsOf(*call.type(1));
+  if (op == kAdd || op == kSubtract) return DecimalSum(op, call, a, b);
+  if (op == kMultiply) return DecimalProduct(call, a, b);
+  if (op == kDivide) return DecimalRatio(a, b);
+  return op == kQuotient ? DecimalQuotient(a, b) : DecimalRemainder(op, a, b);
+}
+
+}  // namespace riffle

@@ -17,6 +17,7 @@
 namespace riffle {
 
 struct Dataset;
+class KeyFilter;
 struct Plan;
 using PlanPtr = std::shared_ptr<const Plan>;
 
@@ -26,6 +27,14 @@ struct ScanNode {
   std::shared_ptr<const Dataset> dataset;
   std::vector<int> columns;  ///< Of the dataset.
   ExprPtr filter;            ///< Over the dataset's columns; may be null. The scan applies it all.
+
+  /// What a join above has found out, while the plan runs, about the rows that it can use.
+  struct Narrowing {
+    std::vector<int> columns;  ///< Of the scan's result.
+    std::shared_ptr<const KeyFilter> filter;
+    int64_t keys;  ///< About how many it lets through.
+  };
+  std::vector<Narrowing> narrowings;
 };
 
 struct GenerateNode {

@@ -40,11 +40,9 @@ class Accumulator {
   virtual int64_t ByteSize() const = 0;
 
   virtual Batch StatesOfRows(const Batch& inputs) const = 0;
-
-  /// Leaves the result empty if there is no quicker way than to merge row by row.
-  virtual Batch RunningStates(const Batch& /*states*/,
-                              std::span<const uint8_t> /*restarts*/) const {
-    return {};
+  virtual std::optional<Batch> FrameStates(const Batch& /*states*/, Rows /*begins*/,
+                                           Rows /*ends*/) const {
+    return std::nullopt;
   }
 };
 

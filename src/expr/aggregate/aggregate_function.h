@@ -64,6 +64,9 @@ ExprPtr OnlyWhere(const ExprPtr& condition, const ExprPtr& value);
 /// `value`, but NULL where one of `others` is.
 ExprPtr UnlessNull(const ExprPtr& value, const Exprs& others);
 
+/// The interval type of the same kind with all units; any other type itself.
+TypePtr WithAllUnits(const TypePtr& type);
+
 /// Counts rows: those in which the input, if there is one, is not NULL.
 Part CountPart(Exprs inputs);
 

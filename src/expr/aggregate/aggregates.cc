@@ -1,6 +1,5 @@
 #include "expr/aggregate/aggregates.h"
 
-#include "columns/take.h"
 #include "expr/aggregate/aggregate_function.h"
 
 namespace riffle {
@@ -28,21 +27,6 @@ bool SameExpr(const ExprPtr& a, const ExprPtr& b) { return Same(*a, *b); }
 
 void Append(Batch more, Batch& whole) {
   std::ranges::move(more.columns, std::back_inserter(whole.columns));
-}
-
-Batch RunRowByRow(const Part& part, const Batch& states, std::span<const uint8_t> restarts) {
-  const Membership membership{.gathered = Grouping::AllTo(1, 0, 1)};
-  std::unique_ptr<Accumulator> accumulator;
-  std::vector<Batch> running;
-  for (int64_t row = 0; row < states.rows; ++row) {
-    if (!accumulator || restarts[row] != 0) {
-      accumulator = part.make();
-      accumulator->Grow(1);
-    }
-    accumulator->Merge(states.Slice(row, 1), membership);
-    running.push_back(accumulator->States());
-  }
-  return Concatenate(running);
 }
 
 Membership MembershipOf(Rows groups, int64_t rows, int64_t group_count, size_t parts) {
@@ -96,15 +80,14 @@ Batch Aggregates::StatesOfRows(const Batch& inputs) const {
   return states;
 }
 
-Batch Aggregates::RunningStates(const Batch& states, std::span<const uint8_t> restarts) const {
-  if (states.rows == 0) return states;
-  Batch running{states.rows, {}};
+std::optional<Batch> Aggregates::FrameStates(const Batch& states, Rows begins, Rows ends) const {
+  Batch frames{std::ssize(begins), {}};
   for (const Layout::Place& place : layout_->places) {
-    const Batch own = states.Select(place.states);
-    Batch quick = place.part.make()->RunningStates(own, restarts);
-    Append(quick.rows > 0 ? std::move(quick) : RunRowByRow(place.part, own, restarts), running);
+    const auto own = place.part.make()->FrameStates(states.Select(place.states), begins, ends);
+    if (!own) return std::nullopt;
+    Append(*own, frames);
   }
-  return running;
+  return frames;
 }
 
 Batch Aggregates::Results(const Batch& states) const {

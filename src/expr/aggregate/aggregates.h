@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,9 +34,9 @@ class Aggregates {
   /// For each row, the state of that row alone.
   Batch StatesOfRows(const Batch& inputs) const;
 
-  /// For each state, the merger of all from the latest restart up to it. `restarts` has a byte a
-  /// row, which is not 0 where a row starts afresh; the first row always does.
-  Batch RunningStates(const Batch& states, std::span<const uint8_t> restarts) const;
+  /// For each frame, the merger of the states from begins[i] to ends[i], which is excluded; none if
+  /// some function has no quick way to do that. There must be a state.
+  std::optional<Batch> FrameStates(const Batch& states, Rows begins, Rows ends) const;
 
   /// A column for each call. Only this raises errors such as overflow.
   Batch Results(const Batch& states) const;

@@ -6,6 +6,7 @@
 #include <arrow/type_fwd.h>
 
 #include "expr/aggregate/accumulator.h"
+#include "expr/window/sliding_frame.h"
 
 // Makes an accumulator from a rule for merging states of fixed size. A rule has:
 //
@@ -50,13 +51,19 @@ class FoldAccumulator<Rule, std::index_sequence<kMember...>> final : public Accu
     return states;
   }
 
-  Batch RunningStates(const Batch& states, std::span<const uint8_t> restarts) const override {
-    const Reader<kMembers> reader(states);
-    return Write(states.rows, [&, cell = Cell{}](int64_t row) mutable {
-      if (restarts[row] != 0) cell = {};
+  std::optional<Batch> FrameStates(const Batch& states, Rows begins, Rows ends) const override {
+    const auto cell_at = [reader = Reader<kMembers>(states)](uint32_t row) {
+      Cell cell;
       if (reader.valid == nullptr || reader.valid[row] != 0) cell.Add(reader.At(row));
       return cell;
+    };
+    SlidingFrame frame(cell_at, [](Cell& cell, const Cell& later) {
+      if constexpr (kTracksRows) {
+        if (!later.has_rows) return;
+      }
+      cell.Add(later.state);
     });
+    return Write(std::ssize(begins), [&](int64_t i) { return frame.MoveTo(begins[i], ends[i]); });
   }
 
  private:

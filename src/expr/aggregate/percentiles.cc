@@ -39,7 +39,9 @@ bool IsDescending(const AggregateCall& call) {
 class RankedValues {
  public:
   RankedValues(const Part& part, const Batch& states)
-      : lists_(part, states, {{}}), last_ranks_(lists_.rows.rows), totals_(states.rows, 0) {
+      : lists_(part, states, OrderOf(part)),
+        last_ranks_(lists_.rows.rows),
+        totals_(states.rows, 0) {
     const std::vector<Column>& columns = lists_.rows.columns;
     for (int64_t group = 0; group < states.rows; ++group) {
       int64_t& total = totals_[group];
@@ -69,6 +71,12 @@ class RankedValues {
   }
 
  private:
+  /// By rank if that is known, and otherwise by value.
+  static std::vector<SortKey> OrderOf(const Part& part) {
+    if (part.inputs.size() == kRankedArguments - 1) return {{1}};
+    return {{0}};
+  }
+
   RowLists lists_;
   PoolVector<int64_t> last_ranks_;
   PoolVector<int64_t> totals_;
@@ -147,7 +155,7 @@ Recipe Percentile(const AggregateCall& call) {
   inputs.erase(inputs.begin() + 1);
   if (call.args.size() == kWeightedArguments) inputs[0] = UnlessNull(inputs[0], {inputs[1]});
   const Part part = ListPart(inputs);
-  const TypePtr& type = call.args[0]->type;
+  const TypePtr type = kInterpolates ? WithAllUnits(call.args[0]->type) : call.args[0]->type;
   const bool as_arrays = IsArray(call.args[1]->type);
   const std::vector<double> fractions = FractionsOf(*call.args[1]);
   const bool descending = IsDescending(call);
@@ -236,16 +244,17 @@ AggregateCall OfRankedValues(const AggregateCall& percentile, const ExprPtr& val
   const ExprPtr from =
       Call("-", {as_double(Call("-", {ranks.last, ranks.weight})), DoubleLiteral(kSlack)});
   const ExprPtr to = Call("+", {as_double(ranks.last), DoubleLiteral(kSlack)});
-  Exprs is_near = {BoolLiteral(false)};
+  Exprs is_near;
   for (const double fraction : FractionsOf(*percentile.args[1])) {
     const double ascending = IsDescending(percentile) ? 1 - fraction : fraction;
     const ExprPtr sought = Call("*", {as_double(ranks.total), DoubleLiteral(ascending)});
     is_near.push_back(Call("and", {Call("<=", {from, sought}), Call("<=", {sought, to})}));
   }
+  while (is_near.size() < 2) is_near.push_back(BoolLiteral(false));
   AggregateCall call = percentile;
   call.args = {value, percentile.args[1], ranks.last, ranks.total};
   call.distinct = false;
-  call.filter = is_near.size() == 1 ? is_near[0] : Call("or", is_near);
+  call.filter = Call("and", {Call("or", is_near), Call(">", {ranks.weight, BigintLiteral(0)})});
   for (AggregateCall::Order& order : call.within_group) order.key = value;
   return call;
 }

@@ -7,6 +7,7 @@
 #include "columns/take.h"
 #include "expr/aggregate/aggregate_function.h"
 #include "expr/aggregate/value_array.h"
+#include "expr/window/sliding_frame.h"
 #include "kernels/key_column.h"
 
 namespace riffle {
@@ -71,16 +72,26 @@ class PickAccumulator final : public Accumulator {
     return states;
   }
 
-  Batch RunningStates(const Batch& states, std::span<const uint8_t> restarts) const override {
+  std::optional<Batch> FrameStates(const Batch& states, Rows begins, Rows ends) const override {
     const Column& keys = states.columns[0];
-    PoolVector<uint32_t> chosen(states.rows);
-    for (uint32_t row = 0, best = 0; row < states.rows; chosen[row++] = best) {
-      if (restarts[row] != 0 || keys.IsNull(best) ||
-          (!keys.IsNull(row) && Replaces(keys.BytesAt(row), keys.BytesAt(best)))) {
-        best = row;
-      }
+    using Choice = std::optional<uint32_t>;
+    SlidingFrame frame(
+        [&](uint32_t row) { return keys.IsNull(row) ? Choice() : row; },
+        [&](Choice& choice, const Choice& later) {
+          if (later && (!choice || Replaces(keys.BytesAt(*later), keys.BytesAt(*choice)))) {
+            choice = later;
+          }
+        });
+    PoolVector<uint32_t> rows(begins.size());
+    const Buffer has_row = Buffer::Allocate(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const Choice choice = frame.MoveTo(begins[i], ends[i]);
+      rows[i] = choice.value_or(0);
+      has_row.data()[i] = choice.has_value();
     }
-    return Take(states, chosen);
+    Batch chosen = Take(states, rows);
+    chosen.columns[0].validity = has_row;
+    return chosen;
   }
 
  private:
@@ -100,12 +111,7 @@ class PickAccumulator final : public Accumulator {
 Recipe PickBy(Pick pick, const ExprPtr& key, const ExprPtr& value) {
   return {value->type, {PickPart(pick, {key, value})}, [](const Batch& states) {
             Column values = states.columns[1];
-            const Buffer& has_key = states.columns[0].validity;
-            if (!has_key) return values;
-            values.validity = Buffer::Allocate(states.rows);
-            for (int64_t row = 0; row < states.rows; ++row) {
-              values.valid()[row] = has_key.data()[row] != 0 && !states.columns[1].IsNull(row);
-            }
+            values.validity = BothValid(values.validity, states.columns[0].validity);
             return values;
           }};
 }

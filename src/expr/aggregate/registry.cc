@@ -4,6 +4,7 @@
 #include <arrow/util/string.h>
 
 #include "base/error.h"
+#include "columns/interval_type.h"
 #include "expr/aggregate/aggregate_function.h"
 #include "expr/aggregate/aggregates.h"
 #include "expr/families.h"
@@ -106,6 +107,12 @@ const Column& ConstantArgument(Request& request, size_t i, const TypePtr& type) 
   const Column& value = request.args[i]->value;
   if (value.IsNull(0)) Fail("argument {} of {} must not be NULL", i + 1, request.name);
   return value;
+}
+
+TypePtr WithAllUnits(const TypePtr& type) {
+  if (IsDayTimeInterval(type)) return IntervalType({IntervalUnit::kDay, IntervalUnit::kSecond});
+  if (IsYearMonthInterval(type)) return IntervalType({IntervalUnit::kYear, IntervalUnit::kMonth});
+  return type;
 }
 
 ExprPtr OnlyWhere(const ExprPtr& condition, const ExprPtr& value) {

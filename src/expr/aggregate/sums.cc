@@ -142,7 +142,8 @@ Recipe AverageOf(AggregateCall call, const ExprPtr& value) {
   }
   const bool is_decimal = IsDecimal(type);
   const Digits digits = is_decimal ? DigitsOf(*type) : Digits{};
-  call.type = is_decimal ? BoundedDecimal(digits.precision + 4, digits.scale + 4) : type;
+  call.type =
+      is_decimal ? BoundedDecimal(digits.precision + 4, digits.scale + 4) : WithAllUnits(type);
   const Digits result = is_decimal ? DigitsOf(*call.type) : Digits{};
   return {call.type, parts, [=](const Batch& states) {
             return ExactResults(call, states, [&](int64_t row) -> std::optional<Int128> {

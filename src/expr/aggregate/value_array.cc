@@ -30,6 +30,11 @@ void ValueArray::Append(const Column& source, Rows rows) {
   }
 }
 
+void ValueArray::Truncate(int64_t size) {
+  valid_.resize(size);
+  values_.resize(size * type_.width);
+}
+
 void ValueArray::Set(int64_t index, const Column& source, int64_t row) {
   valid_[index] = source.IsNull(row) ? 0 : 1;
   if (IsNull(index)) return;

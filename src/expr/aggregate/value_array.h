@@ -15,6 +15,7 @@ class ValueArray {
   /// Adds NULLs, up to this many values in all.
   void Grow(int64_t size);
   void Append(const Column& source, Rows rows);
+  void Truncate(int64_t size);
   void Set(int64_t index, const Column& source, int64_t row);
 
   bool IsNull(int64_t index) const { return valid_[index] == 0; }

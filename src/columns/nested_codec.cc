@@ -8,14 +8,13 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
-#include "columns/ordered_bits.h"
+#include "columns/packed_value.h"
 
 namespace riffle {
 namespace {
 
 using arrow::Type;
-
-enum Marker : char { kEnd, kNull, kPresent };
+using packed::kEnd, packed::kNull, packed::kPresent, packed::Reorder;
 
 /// One level of a nested type, worked out once instead of for each value.
 struct Shape {
@@ -47,30 +46,6 @@ struct Shape {
   int64_t list_size = 0;
 };
 
-/// Turns a fixed-width value into its packed form or back.
-template <bool kPacking>
-void Reorder(ColumnType type, const char* in, char* out, bool canonical_floats = false) {
-  if (type.kind == ColumnType::kFixedBytes) {
-    std::memcpy(out, in, type.width);
-  } else if (type.width > 8) {
-    std::reverse_copy(in, in + type.width, out);
-    out[kPacking ? 0 : type.width - 1] ^= '\x80';
-  } else {
-    WithUnsigned(type.width, [&]<class Bits>(Bits) {
-      const auto swapped = [](Bits bits) -> Bits {
-        return __builtin_bswap64(bits) >> (64 - 8 * sizeof(Bits));
-      };
-      Bits bits = kPacking ? Load<Bits>(in) : swapped(Load<Bits>(in));
-      if (canonical_floats && type.kind == ColumnType::kFloat) bits = CanonicalFloat(bits);
-      if (type.kind == ColumnType::kSigned) bits ^= kSignBit<Bits>;
-      if (type.kind == ColumnType::kFloat) {
-        bits = kPacking ? OrderedFloat(bits) : FloatFromOrdered(bits);
-      }
-      Store(out, kPacking ? swapped(bits) : bits);
-    });
-  }
-}
-
 class Packer {
  public:
   Packer(const arrow::ArrayData& array, bool canonical_floats)
@@ -99,7 +74,7 @@ class Packer {
       case Shape::kBoolean:
         return out.Append(static_cast<char>(Bit(1, slot)));
       case Shape::kText:
-        return PackText({Bytes(2) + Offset(slot), Bytes(2) + Offset(slot + 1)}, out);
+        return packed::AppendText({Bytes(2) + Offset(slot), Bytes(2) + Offset(slot + 1)}, out);
       case Shape::kList:
         return PackElements(Offset(slot), Offset(slot + 1), out);
       case Shape::kFixedList:
@@ -113,16 +88,6 @@ class Packer {
         Reorder<true>(shape_.value, Bytes(1) + slot * shape_.arrow_width, place, canonical_floats_);
         out.Commit(place + width);
     }
-  }
-
-  static void PackText(std::string_view text, ByteWriter& out) {
-    for (size_t zero = 0; (zero = text.find('\0')) != std::string_view::npos;) {
-      out.Append(text.substr(0, zero + 1));
-      out.Append('\1');
-      text.remove_prefix(zero + 1);
-    }
-    out.Append(text);
-    out.Put(uint16_t{0});
   }
 
   void PackElements(int64_t begin, int64_t end, ByteWriter& out) const {
@@ -163,7 +128,9 @@ class Unpacker {
     validity_.Append('\1');
     switch (shape_.form) {
       case Shape::kText:
-        return UnpackText(in);
+        in = packed::ReadText(in, values_);
+        AppendOffset(values_.size());
+        return in;
       case Shape::kList:
       case Shape::kFixedList:
         while (*in != kEnd) in = children_[0].Unpack(in);
@@ -224,17 +191,6 @@ class Unpacker {
     if (shape_.has_large_offsets) return offsets_.Put(offset);
     if (offset > INT32_MAX) Fail("a batch of {} values is larger than 2GB", SqlName(*type_));
     offsets_.Put(static_cast<int32_t>(offset));
-  }
-
-  const char* UnpackText(const char* in) {
-    for (bool more = true; more;) {
-      const size_t length = std::strlen(in);
-      more = in[length + 1] != 0;
-      values_.Append({in, length + (more ? 1 : 0)});
-      in += length + 2;
-    }
-    AppendOffset(values_.size());
-    return in;
   }
 
   TypePtr type_;

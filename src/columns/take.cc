@@ -1,7 +1,10 @@
 #include "columns/take.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
+#include "base/simd.h"
 #include "columns/text_dictionary.h"
 
 namespace riffle {
@@ -13,6 +16,38 @@ void GatherWidth(const char* __restrict values, Rows rows, char* __restrict out)
   for (size_t i = 0; i < rows.size(); ++i) {
     std::memcpy(out + i * kWidth, values + rows[i] * kWidth, kWidth);
   }
+}
+
+/// For each byte, the places of its set bits.
+constexpr auto kSetBits = [] {
+  std::array<std::array<uint32_t, 8>, 256> places{};
+  for (uint32_t bits = 0; bits < places.size(); ++bits) {
+    for (uint32_t bit = 0, count = 0; bit < 8; ++bit) {
+      if ((bits >> bit & 1) != 0) places[bits][count++] = bit;
+    }
+  }
+  return places;
+}();
+
+/// Takes eight flags at a time, and may write as many rows too many.
+RIFFLE_SIMD size_t FindFlags(std::string_view flags, char wanted, uint32_t* rows) {
+  using Eight = uint32_t __attribute__((vector_size(32)));
+  constexpr uint64_t kOnePerByte = 0x0101010101010101;
+  constexpr uint64_t kLowBits = 0x7F * kOnePerByte;
+  size_t count = 0;
+  uint32_t row = 0;
+  for (; row + 8 <= flags.size(); row += 8) {
+    const uint64_t other = Load<uint64_t>(&flags[row]) ^ static_cast<uint8_t>(wanted) * kOnePerByte;
+    const uint64_t equal = ~(((other & kLowBits) + kLowBits) | other | kLowBits);
+    const uint64_t bits = equal * 0x0002040810204081 >> 56;
+    Eight found;
+    std::memcpy(&found, &kSetBits[bits], sizeof(found));
+    found += row;
+    std::memcpy(rows + count, &found, sizeof(found));
+    count += std::popcount(bits);
+  }
+  for (; row < flags.size(); count += flags[row++] == wanted) rows[count] = row;
+  return count;
 }
 
 bool IsCoded(const Column& column) { return column.layout == Column::kCoded; }
@@ -85,9 +120,7 @@ Batch Take(const Batch& batch, Rows rows) {
 PoolVector<uint32_t> RowsWhere(std::string_view flags, char wanted) {
   if (flags.find(wanted) == std::string_view::npos) return {};
   PoolVector<uint32_t> rows(flags.size());
-  size_t count = 0;
-  for (uint32_t row = 0; row < flags.size(); count += flags[row++] == wanted) rows[count] = row;
-  rows.resize(count);
+  rows.resize(FindFlags(flags, wanted, rows.data()));
   return rows;
 }
 

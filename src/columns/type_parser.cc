@@ -7,6 +7,7 @@
 #include <arrow/util/string.h>
 
 #include "base/error.h"
+#include "columns/interval_type.h"
 
 namespace riffle {
 namespace {
@@ -126,17 +127,17 @@ class TypeParser {
   }
 
   TypePtr Interval() {
-    const auto unit = [&]() -> TypePtr {
-      if (AcceptWord("year") || AcceptWord("month")) return arrow::month_interval();
-      if (AcceptWord("day") || AcceptWord("hour") || AcceptWord("minute") || AcceptWord("second")) {
-        return arrow::duration(arrow::TimeUnit::MICRO);
+    const auto unit = [&]() -> std::optional<IntervalUnit> {
+      for (const char* name : {"year", "month", "day", "hour", "minute", "second"}) {
+        if (AcceptWord(name)) return IntervalUnitNamed(name);
       }
-      return nullptr;
+      return std::nullopt;
     };
-    TypePtr type = unit();
-    if (!type) return arrow::month_day_nano_interval();
-    if (AcceptWord("to") && !unit()) Unexpected("a unit of time");
-    return type;
+    const auto first = unit();
+    if (!first) return arrow::month_day_nano_interval();
+    const auto last = AcceptWord("to") ? unit() : first;
+    if (!last) Unexpected("a unit of time");
+    return IntervalType({*first, *last});
   }
 
   std::string Name() {

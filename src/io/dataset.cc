@@ -148,6 +148,7 @@ std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
     arrow::ipc::DictionaryMemo no_dictionaries;
     merger.Add(*Check(arrow::ipc::ReadSchema(&in, &no_dictionaries)), dataset->paths[index]);
   }
+  dataset->stored_columns = static_cast<int>(merger.fields().size());
   AddFolderColumns(files, merger.fields(), dataset->folder_values);
   if (merger.fields().empty()) Fail("{} has no columns", dataset->paths[0]);
   dataset->schema = arrow::schema(merger.fields());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,31 @@ struct RowRange {
   int64_t end = 0;
 
   int64_t size() const { return end - begin; }
+};
+
+/// Some rows of a batch, in order and at least one; or else all.
+using Selection = std::optional<Rows>;
+
+/// Consecutive rows whose columns are decoded only when they are asked for.
+struct LazyBatch {
+  int64_t rows;
+
+  /// At most once for each column. Numbers too may come coded.
+  std::function<Column(int column, const Selection&)> take;
+
+  /// All rows of its columns, of which it has `count`.
+  Batch TakeAll(int count) const;
+};
+
+using LazySink = std::function<void(const LazyBatch&)>;
+
+/// A column from a LazyBatch in a layout that all code knows: numbers are no longer coded.
+Column Expanded(const Column& column);
+
+/// What a file states of one column in one section.
+struct ColumnBounds {
+  Column range;  ///< Two rows, between which lie all values but NaN; or none.
+  std::optional<int64_t> nulls;
 };
 
 /// One open input file of any format. Its errors need not name it. Thread-safe.
@@ -31,6 +57,16 @@ class TableFile {
   /// that estimate; ranges that tile the section still yield each row once.
   virtual void Read(int section, RowRange rows, std::span<const int> columns, const Tuning& tuning,
                     const BatchSink& sink) const = 0;
+
+  /// The same rows, for a reader that may not want them all.
+  virtual void ReadLazily(int section, RowRange rows, std::span<const int> columns,
+                          const Tuning& tuning, const LazySink& sink) const;
+
+  virtual bool has_exact_rows() const { return false; }
+  virtual ColumnBounds BoundsOf(int /*section*/, int /*column*/) const { return {}; }
+
+  /// About what a column of a section takes in memory.
+  virtual int64_t BytesOf(int section, int column) const;
 
  protected:
   SchemaPtr schema_;

@@ -37,13 +37,21 @@ Column SpreadOverRows(const Column& dense, const Buffer& validity) {
   return column;
 }
 
-Column DecodeLengthsThenText(const Buffer& encoded, int64_t count) {
+Column DecodeLengthsThenText(const Buffer& encoded, int64_t count, bool are_all) {
   ByteReader in(encoded.view());
   PoolVector<uint32_t> lengths(count);
-  DecodeDeltas(in, std::span(lengths));
+  DecodeDeltas(in, std::span(lengths), are_all);
   Column column = Column::Text(count, encoded.owner());
   for (int64_t i = 0; i < count; ++i) column.texts()[i] = in.Take(lengths[i]);
   return column;
+}
+
+/// The rows of a page whose first row has the number `first`, which may be negative.
+Column TakeFromPage(const Column& page, int64_t first, Rows rows) {
+  if (first <= 0) return Take(page.Slice(-first, page.size + first), rows);
+  PoolVector<uint32_t> in_page(rows.size());
+  std::ranges::transform(rows, in_page.begin(), [&](uint32_t row) { return row - first; });
+  return Take(page, in_page);
 }
 
 }  // namespace
@@ -68,16 +76,16 @@ bool ChunkReader::Supports(const parquet::ColumnChunkMetaData& chunk) {
 
 ChunkReader::ChunkReader(const File& file, int64_t file_bytes,
                          const parquet::ColumnChunkMetaData& chunk, bool is_optional,
-                         StoredForm form, int64_t first_row)
+                         StoredForm form, int64_t end_row)
     : file_(file),
       file_bytes_(file_bytes),
       offset_(chunk.data_page_offset()),
-      unloaded_rows_(chunk.num_values()),
+      rows_(chunk.num_values()),
+      end_row_(end_row),
       is_optional_(is_optional),
       form_(form),
       type_(form.type()),
-      codec_(parquet::GetCodec(chunk.compression())),
-      row_in_page_(first_row) {
+      codec_(parquet::GetCodec(chunk.compression())) {
   if (chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0) {
     offset_ = std::min(offset_, chunk.dictionary_page_offset());
   }
@@ -85,16 +93,24 @@ ChunkReader::ChunkReader(const File& file, int64_t file_bytes,
   end_ = offset_ + std::clamp<int64_t>(chunk.total_compressed_size(), 0, file_bytes - offset_);
 }
 
-Column ChunkReader::Read(int64_t rows) {
+Column ChunkReader::Read(RowRange rows, const Selection& selected) {
   std::vector<Column> pieces;
-  while (rows > 0) {
-    while (row_in_page_ >= page_.size) LoadPage();
-    const int64_t count = std::min(rows, page_.size - row_in_page_);
-    pieces.push_back(page_.Slice(row_in_page_, count));
-    row_in_page_ += count;
-    rows -= count;
+  Rows left = selected.value_or(Rows());
+  for (int64_t row = rows.begin; selected ? !left.empty() : row < rows.end; row = page_rows_.end) {
+    if (selected) row = rows.begin + left[0];
+    while (row >= page_rows_.end) LoadPage(row);
+    const int64_t end = std::min(rows.end, page_rows_.end);
+    Column piece;
+    if (selected) {
+      const size_t count = std::ranges::lower_bound(left, end - rows.begin) - left.begin();
+      piece = TakeFromPage(page_, page_rows_.begin - rows.begin, left.first(count));
+      left = left.subspan(count);
+    } else {
+      piece = page_.Slice(row - page_rows_.begin, end - row);
+    }
+    pieces.push_back(piece.layout == Column::kFixed ? form_.ToHeld(piece) : piece);
   }
-  return form_.ToHeld(Concatenate(pieces));
+  return Concatenate(pieces);
 }
 
 /// At least `least_bytes` from the offset on; if that takes a read, as many as are wanted.
@@ -132,68 +148,98 @@ Buffer ChunkReader::Decompress(const Buffer& stored, size_t bytes) const {
   return plain;
 }
 
-void ChunkReader::LoadPage() {
-  row_in_page_ -= std::exchange(page_, {}).size;
-  if (unloaded_rows_ <= 0) Fail("it has fewer values than its row group has rows");
+/// Moves on by one page, which is decoded if it is a dictionary or holds `row`.
+void ChunkReader::LoadPage(int64_t row) {
+  page_ = {};
+  if (page_rows_.end >= rows_) Fail("it has fewer values than its row group has rows");
   const PageHeader header = ReadHeader();
-  const bool is_data = header.type == PageType::DATA_PAGE || header.type == PageType::DATA_PAGE_V2;
-  if (is_data) unloaded_rows_ -= header.values;
-  if (unloaded_rows_ < 0) Fail("a page has more values than its chunk");
-  const bool is_needed =
-      is_data ? header.values > row_in_page_ : header.type == PageType::DICTIONARY_PAGE;
   const size_t bytes = header.stored_bytes;
-  const Buffer stored =
-      is_needed ? Fetch(bytes, bytes + kUsualHeaderBytes).Slice(0, bytes) : Buffer();
-  const int64_t page_offset = std::exchange(offset_, offset_ + bytes);
+  if (bytes > file_bytes_ - offset_) Fail("a page runs past the end of the file");
+  if (header.type == PageType::DICTIONARY_PAGE) {
+    const Buffer plain = Decompress(FetchPage(header), header.uncompressed_bytes);
+    dictionary_ = std::make_shared<Column>(form_.ToHeld(DecodePlain(plain, header.values)));
+  } else if (header.type == PageType::DATA_PAGE || header.type == PageType::DATA_PAGE_V2) {
+    page_rows_ = {page_rows_.end, page_rows_.end + header.values};
+    if (page_rows_.end > rows_) Fail("a page has more values than its chunk");
+    if (row < page_rows_.end && !DecodeStartOfPage(header)) {
+      page_ = DecodeDataPage(header, FetchPage(header));
+    }
+  }
+  offset_ += bytes;
   ahead_ = ahead_.size() > bytes ? Buffer::CopyOf(ahead_.view().substr(bytes)) : Buffer();
-  if (offset_ > file_bytes_) Fail("a page runs past the end of the file");
+}
 
-  if (!is_needed) {
-    if (is_data) row_in_page_ -= header.values;
-  } else if (header.checksum && *header.checksum != PageChecksum(stored.view())) {
-    Fail("the page at byte {} fails its checksum", page_offset);
-  } else if (is_data) {
-    page_ = DecodeDataPage(header, stored);
-  } else {
-    dictionary_ = std::make_shared<Column>(
-        DecodePlain(Decompress(stored, header.uncompressed_bytes), header.values));
+Buffer ChunkReader::FetchPage(const PageHeader& header) {
+  const size_t bytes = header.stored_bytes;
+  const Buffer stored = Fetch(bytes, bytes + kUsualHeaderBytes).Slice(0, bytes);
+  if (header.checksum && *header.checksum != PageChecksum(stored.view())) {
+    Fail("the page at byte {} fails its checksum", offset_);
+  }
+  return stored;
+}
+
+/// Some writers put a whole chunk in one page, of which a sample or a limit wants only the start.
+/// This guesses how many bytes that takes, and gives up if they are too few.
+bool ChunkReader::DecodeStartOfPage(const PageHeader& header) {
+  const int64_t rows = end_row_ - page_rows_.begin;
+  const bool is_snappy = codec_ && codec_->compression_type() == arrow::Compression::SNAPPY;
+  if (rows > header.values / 2 || header.type != PageType::DATA_PAGE || (codec_ && !is_snappy)) {
+    return false;
+  }
+  const auto part_of = [&](size_t bytes) {
+    return std::min<size_t>(bytes, bytes * (1.25 * rows / header.values + 0.04) + 4 * kKiB);
+  };
+  const size_t bytes = part_of(header.stored_bytes);
+  Buffer plain = header.checksum ? FetchPage(header) : Fetch(bytes, bytes).Slice(0, bytes);
+  try {
+    if (is_snappy) plain = DecompressSnappyStart(plain.view(), part_of(header.uncompressed_bytes));
+    page_ = DecodeOldPage(header, plain, rows);
+    return true;
+  } catch (const Error&) {
+    return false;
   }
 }
 
 Column ChunkReader::DecodeDataPage(const PageHeader& header, const Buffer& stored) const {
-  Buffer levels;
-  Buffer encoded;
-  if (header.type == PageType::DATA_PAGE_V2) {
-    const size_t level_bytes = header.repetition_bytes + header.definition_bytes;
-    levels = stored.Slice(header.repetition_bytes, header.definition_bytes);
-    encoded = Rest(stored, level_bytes);
-    if (header.is_compressed) {
-      encoded = Decompress(encoded, header.uncompressed_bytes - level_bytes);
-    }
-  } else {
-    encoded = Decompress(stored, header.uncompressed_bytes);
-    if (is_optional_) {
-      if (header.level_encoding != Encoding::RLE) Fail("its levels have an unsupported encoding");
-      ByteReader in(encoded.view());
-      levels = encoded.Slice(sizeof(uint32_t), in.Take(in.Get<uint32_t>()).size());
-      encoded = Rest(encoded, sizeof(uint32_t) + levels.size());
-    }
+  if (header.type == PageType::DATA_PAGE) {
+    return DecodeOldPage(header, Decompress(stored, header.uncompressed_bytes), header.values);
   }
-  const Buffer validity = is_optional_ ? DecodeValidity(levels.view(), header.values) : Buffer();
-  if (!validity) return DecodeValues(header.encoding, encoded, header.values);
-  const int64_t present = std::ranges::count(validity.view(), 1);
-  if (present == 0) return Column::AllNull(type_, header.values);
-  return SpreadOverRows(DecodeValues(header.encoding, encoded, present), validity);
+  const size_t level_bytes = header.repetition_bytes + header.definition_bytes;
+  Buffer encoded = Rest(stored, level_bytes);
+  if (header.is_compressed) encoded = Decompress(encoded, header.uncompressed_bytes - level_bytes);
+  return DecodeRows(header, stored.Slice(header.repetition_bytes, header.definition_bytes), encoded,
+                    header.values);
 }
 
-Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t count) const {
+/// In a page of version 1 the levels are compressed with the values.
+Column ChunkReader::DecodeOldPage(const PageHeader& header, const Buffer& plain,
+                                  int64_t rows) const {
+  if (!is_optional_) return DecodeRows(header, {}, plain, rows);
+  if (header.level_encoding != Encoding::RLE) Fail("its levels have an unsupported encoding");
+  ByteReader in(plain.view());
+  const Buffer levels = plain.Slice(sizeof(uint32_t), in.Take(in.Get<uint32_t>()).size());
+  return DecodeRows(header, levels, Rest(plain, sizeof(uint32_t) + levels.size()), rows);
+}
+
+Column ChunkReader::DecodeRows(const PageHeader& header, const Buffer& levels,
+                               const Buffer& encoded, int64_t rows) const {
+  const bool are_all = rows == header.values;
+  const Buffer validity = is_optional_ ? DecodeValidity(levels.view(), rows) : Buffer();
+  if (!validity) return DecodeValues(header.encoding, encoded, rows, are_all);
+  const int64_t present = std::ranges::count(validity.view(), 1);
+  if (present == 0) return Column::AllNull(type_, rows);
+  return SpreadOverRows(DecodeValues(header.encoding, encoded, present, are_all), validity);
+}
+
+Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t count,
+                                 bool are_all) const {
   ByteReader in(encoded.view());
   if (encoding == Encoding::PLAIN) return DecodePlain(encoded, count);
   if (encoding == Encoding::RLE_DICTIONARY || encoding == Encoding::PLAIN_DICTIONARY) {
     return DecodeDictionaryCodes(in, count);
   }
   if (encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY && type_.is_variable()) {
-    return DecodeLengthsThenText(encoded, count);
+    return DecodeLengthsThenText(encoded, count, are_all);
   }
   if (encoding != Encoding::DELTA_BINARY_PACKED || type_.is_variable() ||
       type_.kind == ColumnType::kFixedBytes) {
@@ -201,9 +247,9 @@ Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t co
   }
   Column column = Column::Fixed(type_.width, count);
   if (type_.width == sizeof(uint32_t)) {
-    DecodeDeltas(in, std::span(column.as<uint32_t>(), count));
+    DecodeDeltas(in, std::span(column.as<uint32_t>(), count), are_all);
   } else {
-    DecodeDeltas(in, std::span(column.as<uint64_t>(), count));
+    DecodeDeltas(in, std::span(column.as<uint64_t>(), count), are_all);
   }
   return column;
 }
@@ -233,7 +279,7 @@ Column ChunkReader::DecodeDictionaryCodes(ByteReader in, int64_t count) const {
   if (RangeOf(coded.codes(), count).max >= dictionary_->size) {
     Fail("a page refers to a value that its dictionary lacks");
   }
-  return type_.is_variable() ? coded : Take(*dictionary_, Rows(coded.codes(), count));
+  return coded;
 }
 
 }  // namespace riffle

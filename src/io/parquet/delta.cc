@@ -67,18 +67,18 @@ void EncodeDeltas(std::span<const T> values, ByteWriter& out) {
 }
 
 template <class T>
-void DecodeDeltas(ByteReader& in, std::span<T> values) {
+void DecodeDeltas(ByteReader& in, std::span<T> values, bool are_all) {
   constexpr uint64_t kLargestBlock = 1 << 20;
   const uint64_t block_values = in.GetVarint();
   const uint64_t miniblocks = in.GetVarint();
   const uint64_t count = in.GetVarint();
   T value = Unzigzag(in.GetVarint());
   if (block_values == 0 || block_values > kLargestBlock || miniblocks == 0 ||
-      miniblocks > block_values || block_values % (miniblocks * 8) != 0 || count != values.size()) {
+      miniblocks > block_values || block_values % (miniblocks * 8) != 0 ||
+      (are_all ? count != values.size() : count < values.size())) {
     Fail("a delta-encoded page has a damaged header");
   }
-  if (count == 0) return;
-  values[0] = value;
+  if (!values.empty()) values[0] = value;
   PoolVector<T> deltas(block_values / miniblocks);
   for (size_t done = 1; done < count;) {
     const T least = Unzigzag(in.GetVarint());
@@ -89,9 +89,13 @@ void DecodeDeltas(ByteReader& in, std::span<T> values) {
       // Some writers leave out the padding of the last miniblock.
       const size_t bytes = std::max<size_t>(CeilDiv(used * width, 8),
                                             std::min(deltas.size() / 8 * width, in.rest().size()));
-      UnpackBits(in.Take(bytes).data(), CeilDiv(used, 8) * 8, width, deltas.data());
-      T* __restrict out = values.data() + done;
-      for (size_t i = 0; i < used; ++i) out[i] = value += deltas[i] + least;
+      const char* packed = in.Take(bytes).data();
+      if (done < values.size()) {
+        UnpackBits(packed, CeilDiv(used, 8) * 8, width, deltas.data());
+        T* __restrict out = values.data() + done;
+        const size_t wanted = std::min(used, values.size() - done);
+        for (size_t i = 0; i < wanted; ++i) out[i] = value += deltas[i] + least;
+      }
       done += used;
     }
   }
@@ -99,7 +103,7 @@ void DecodeDeltas(ByteReader& in, std::span<T> values) {
 
 template void EncodeDeltas(std::span<const uint32_t>, ByteWriter&);
 template void EncodeDeltas(std::span<const uint64_t>, ByteWriter&);
-template void DecodeDeltas(ByteReader&, std::span<uint32_t>);
-template void DecodeDeltas(ByteReader&, std::span<uint64_t>);
+template void DecodeDeltas(ByteReader&, std::span<uint32_t>, bool);
+template void DecodeDeltas(ByteReader&, std::span<uint64_t>, bool);
 
 }  // namespace riffle

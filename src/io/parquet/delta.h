@@ -11,9 +11,8 @@ namespace riffle {
 template <class T>
 void EncodeDeltas(std::span<const T> values, ByteWriter& out);
 
-/// Reads exactly as many values as `values` holds, and leaves `in`, which must be padded, after
-/// them.
+/// Fills `values` with all values or the first ones. Leaves `in`, which must be padded, after all.
 template <class T>
-void DecodeDeltas(ByteReader& in, std::span<T> values);
+void DecodeDeltas(ByteReader& in, std::span<T> values, bool are_all = true);
 
 }  // namespace riffle

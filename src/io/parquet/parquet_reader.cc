@@ -9,12 +9,16 @@
 
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
+#include "columns/take.h"
 #include "io/parquet/chunk_reader.h"
 #include "io/parquet/parquet_format.h"
 #include "io/parquet/parquet_schema.h"
+#include "io/parquet/statistics.h"
 
 namespace riffle {
 namespace {
+
+constexpr int64_t kMostRows = int64_t{1} << 36;
 
 parquet::ReaderProperties FileProperties() {
   parquet::ReaderProperties properties(pool::ForArrow());
@@ -96,27 +100,41 @@ class ParquetFile final : public TableFile {
       auto& stored = const_cast<arrow::KeyValueMetadata&>(*metadata_->key_value_metadata());
       Check(stored.Set(kArrowSchemaKey, EncodeArrowSchema(*library_schema_)));
     }
-    for (int i = 0; i < metadata_->num_row_groups(); ++i) {
-      sections_.push_back(Measure(*metadata_->RowGroup(i)));
+    for (int column = 0; column < schema_->num_fields(); ++column) {
+      forms_.push_back(StoredForm::Of(*metadata_->schema()->Column(leaves_[column].at(0)),
+                                      *schema_->field(column)->type()));
+    }
+    for (int section = 0; section < metadata_->num_row_groups(); ++section) {
+      Extent& extent = sections_.emplace_back(metadata_->RowGroup(section)->num_rows(), 0);
+      if (extent.rows < 0 || extent.rows > kMostRows) {
+        Fail("a row group claims {} rows", extent.rows);
+      }
+      for (int i = 0; i < schema_->num_fields(); ++i) extent.bytes += BytesOf(section, i);
     }
   }
 
   void Read(int section, RowRange rows, std::span<const int> columns, const Tuning& tuning,
             const BatchSink& sink) const override {
+    ReadLazily(section, rows, columns, tuning,
+               [&](const LazyBatch& lazy) { sink(lazy.TakeAll(columns.size())); });
+  }
+
+  void ReadLazily(int section, RowRange rows, std::span<const int> columns, const Tuning& tuning,
+                  const LazySink& sink) const override {
     const auto row_group = metadata_->RowGroup(section);
     const int64_t step = RowsPerBatch(sections_[section], rows.size(), tuning);
     std::vector<std::optional<ChunkReader>> own_readers(columns.size());
     std::vector<int> library_leaves;
-    for (size_t i = 0; i < columns.size(); ++i) {
-      const arrow::DataType& type = *schema_->field(columns[i])->type();
+    std::vector<int> library_places(columns.size());
+    for (int i = 0, next_place = 0; i < columns.size(); ++i) {
       const std::vector<int>& leaves = leaves_[columns[i]];
-      const parquet::ColumnDescriptor& leaf = *metadata_->schema()->Column(leaves.at(0));
       const auto chunk = row_group->ColumnChunk(leaves[0]);
-      if (const auto form = StoredForm::Of(leaf, type); form && ChunkReader::Supports(*chunk)) {
-        own_readers[i].emplace(file_, file_bytes_, *chunk, leaf.max_definition_level() > 0, *form,
-                               rows.begin);
+      if (const auto& form = forms_[columns[i]]; form && ChunkReader::Supports(*chunk)) {
+        const bool is_optional = metadata_->schema()->Column(leaves[0])->max_definition_level() > 0;
+        own_readers[i].emplace(file_, file_bytes_, *chunk, is_optional, *form, rows.end);
       } else {
         std::ranges::copy(leaves, std::back_inserter(library_leaves));
+        library_places[i] = next_place++;
       }
     }
     std::optional<LibraryReader> library;
@@ -124,25 +142,54 @@ class ParquetFile final : public TableFile {
       library.emplace(OpenWithLibrary(), section, library_leaves, rows.begin, step);
     }
 
-    for (int64_t left = rows.size(); left > 0;) {
-      Batch batch{std::min(step, left), {}};
-      std::string place;
+    for (int64_t begin = rows.begin, end = 0; begin < rows.end; begin = end) {
+      std::shared_ptr<arrow::RecordBatch> arrays;
       try {
-        const auto arrays = library ? library->Next(left) : nullptr;
-        if (arrays) batch.rows = arrays->num_rows();
-        for (int i = 0, next_array = 0; i < columns.size(); ++i) {
-          place = fmt::format(", column \"{}\"", schema_->field(columns[i])->name());
-          batch.columns.push_back(own_readers[i]
-                                      ? own_readers[i]->Read(batch.rows)
-                                      : FromArrow(arrays->column(next_array++),
-                                                  library_schema_->field(columns[i])->type()));
-        }
+        if (library) arrays = library->Next(rows.end - begin);
       } catch (const std::exception& error) {
-        Fail("row group {}{}: {}", section, place, error.what());
+        Fail("row group {}: {}", section, error.what());
       }
-      left -= batch.rows;
-      sink(std::move(batch));
+      end = arrays ? begin + arrays->num_rows() : std::min(begin + step, rows.end);
+      const auto take = [&](int i, const Selection& selected) {
+        try {
+          if (own_readers[i]) return own_readers[i]->Read({begin, end}, selected);
+          const Column all = FromArrow(arrays->column(library_places[i]),
+                                       library_schema_->field(columns[i])->type());
+          return selected ? Take(all, *selected) : all;
+        } catch (const std::exception& error) {
+          Fail("row group {}, column \"{}\": {}", section, schema_->field(columns[i])->name(),
+               error.what());
+        }
+      };
+      sink({end - begin, take});
     }
+  }
+
+  bool has_exact_rows() const override { return true; }
+
+  ColumnBounds BoundsOf(int section, int column) const override {
+    if (TypeOf(*schema_->field(column)->type()).kind == ColumnType::kNested) return {};
+    try {
+      return BoundsOfChunk(*metadata_, section, leaves_[column][0], forms_[column]);
+    } catch (const parquet::ParquetException&) {
+      return {};  // The rows can be read without them.
+    }
+  }
+
+  int64_t BytesOf(int section, int column) const override {
+    const ColumnType type = TypeOf(*schema_->field(column)->type());
+    if (!type.is_variable()) return sections_[section].rows * type.width;
+    const auto row_group = metadata_->RowGroup(section);
+    int64_t bytes = 0;
+    for (const int leaf : leaves_[column]) {
+      const auto chunk = row_group->ColumnChunk(leaf);
+      const int64_t stored = std::clamp<int64_t>(chunk->total_uncompressed_size(), 0, kMostRows);
+      const int64_t values = std::clamp<int64_t>(chunk->num_values(), 0, kMostRows);
+      // Text that takes under four bytes a value must be coded, and stays so.
+      const bool is_coded = type.kind == ColumnType::kText && stored < 4 * values;
+      bytes += is_coded ? 4 * values : stored + 12 * values;
+    }
+    return bytes;
   }
 
  private:
@@ -150,33 +197,12 @@ class ParquetFile final : public TableFile {
     return parquet::ParquetFileReader::Open(library_file_, FileProperties(), metadata_);
   }
 
-  Extent Measure(const parquet::RowGroupMetaData& row_group) const {
-    constexpr int64_t kMostRows = int64_t{1} << 36;
-    Extent extent{row_group.num_rows(), 0};
-    if (extent.rows < 0 || extent.rows > kMostRows) Fail("a row group claims {} rows", extent.rows);
-    for (int column = 0; column < schema_->num_fields(); ++column) {
-      const ColumnType type = TypeOf(*schema_->field(column)->type());
-      if (!type.is_variable()) {
-        extent.bytes += extent.rows * type.width;
-        continue;
-      }
-      for (const int leaf : leaves_[column]) {
-        const auto chunk = row_group.ColumnChunk(leaf);
-        const int64_t stored = std::clamp<int64_t>(chunk->total_uncompressed_size(), 0, kMostRows);
-        const int64_t values = std::clamp<int64_t>(chunk->num_values(), 0, kMostRows);
-        // Text that takes under four bytes a value must be coded, and stays so.
-        const bool is_coded = type.kind == ColumnType::kText && stored < 4 * values;
-        extent.bytes += is_coded ? 4 * values : stored + 12 * values;
-      }
-    }
-    return extent;
-  }
-
   File file_;
   int64_t file_bytes_;
   std::shared_ptr<arrow::io::RandomAccessFile> library_file_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::vector<std::vector<int>> leaves_;  // Of each column.
+  std::vector<std::optional<StoredForm>> forms_;
   SchemaPtr library_schema_;  // Holds values as the schema does, under Arrow's own labels.
 };
 

@@ -130,7 +130,8 @@ void EncodeValidity(const uint8_t* validity, size_t rows, ByteWriter& out) {
 
 Buffer DecodeValidity(std::string_view encoded, size_t rows) {
   ByteReader first_run(encoded);
-  if (first_run.GetVarint() == rows << 1 && first_run.Get<uint8_t>() == 1) return {};
+  const uint64_t header = first_run.GetVarint();
+  if (header % 2 == 0 && header / 2 >= rows && first_run.Get<uint8_t>() == 1) return {};
   Buffer validity = Buffer::Allocate(rows);
   Decode(encoded, 1, std::span(validity.as<uint8_t>(), rows));
   return validity.view().find('\0') == std::string_view::npos ? Buffer() : validity;

@@ -74,8 +74,13 @@ void Repeat(char* out, size_t offset, size_t length) {
   }
 }
 
-RIFFLE_SIMD bool DecompressTags(const char* in, const char* in_end, char* const begin,
-                                char* out_end) {
+struct Progress {
+  const char* in;  // Null if a tag could not be followed.
+  char* out;
+};
+
+RIFFLE_SIMD Progress DecompressTags(const char* in, const char* in_end, char* const begin,
+                                    char* out_end) {
   char* out = begin;
   Tags tags;
   while (in < in_end) {
@@ -85,7 +90,7 @@ RIFFLE_SIMD bool DecompressTags(const char* in, const char* in_end, char* const 
     while (i < count) {
       size_t length = tags.lengths[i];
       size_t offset = tags.offsets[i];
-      if (out >= out_end) return false;
+      if (out >= out_end) return {nullptr, out};
       if (const size_t step = tags.steps[i]; step != 0 && offset <= out - begin) [[likely]] {
         // Literals and copies alternate unpredictably, so they share one path.
         const char* from =
@@ -100,11 +105,12 @@ RIFFLE_SIMD bool DecompressTags(const char* in, const char* in_end, char* const 
         const size_t length_bytes = length - kLongestShortLiteral;
         length = 1 + (Load<uint64_t>(in + i + 1) & ((uint64_t{1} << 8 * length_bytes) - 1));
         i += 1 + length_bytes;
-        if (std::cmp_greater(length, std::min(in_end - (in + i), out_end - out))) return false;
+        if (std::cmp_greater(length, std::min(in_end - (in + i), out_end - out)))
+          return {nullptr, out};
         std::memcpy(out, in + std::exchange(i, i + length), length);
       } else {
         if (kind == kCopy4) offset = Load<uint32_t>(in + i + 1);
-        if (offset == 0 || offset > out - begin) return false;
+        if (offset == 0 || offset > out - begin) return {nullptr, out};
         Repeat(out, offset, length);
         i += kind == kCopy4 ? 5 : 1 + kind;
       }
@@ -112,16 +118,29 @@ RIFFLE_SIMD bool DecompressTags(const char* in, const char* in_end, char* const 
     }
     in += i;
   }
-  return in == in_end && out == out_end;
+  return {in, out};
 }
 
 }  // namespace
 
 bool DecompressSnappy(std::string_view compressed, const Buffer& out) {
   ByteReader in(compressed);
-  return in.GetVarint() == out.size() &&
-         DecompressTags(in.rest().data(), compressed.data() + compressed.size(), out.data(),
-                        out.data() + out.size());
+  if (in.GetVarint() != out.size()) return false;
+  const char* in_end = compressed.data() + compressed.size();
+  char* out_end = out.data() + out.size();
+  const Progress end = DecompressTags(in.rest().data(), in_end, out.data(), out_end);
+  return end.in == in_end && end.out == out_end;
+}
+
+Buffer DecompressSnappyStart(std::string_view start, size_t bytes) {
+  ByteReader in(start);
+  in.GetVarint();
+  // The last tag may be cut off.
+  const size_t sound = in.rest().size() - std::min(in.rest().size(), kLongestCopy);
+  const Buffer out = Buffer::Allocate(bytes);
+  const Progress end =
+      DecompressTags(in.rest().data(), in.rest().data() + sound, out.data(), out.data() + bytes);
+  return out.Slice(0, std::min<size_t>(bytes, end.out - out.data()));
 }
 
 Buffer CompressNeighbouringWords(std::string_view page) {

@@ -12,6 +12,9 @@ namespace riffle {
 /// without looking at lengths.
 bool DecompressSnappy(std::string_view compressed, const Buffer& out);
 
+/// Up to `bytes` of what the start of a compressed page holds.
+Buffer DecompressSnappyStart(std::string_view start, size_t bytes);
+
 /// Compresses into Snappy's format, looking for one kind of match only: the high bytes that an
 /// eight-byte value shares with the one before. That is all there is to find in sorted or slowly
 /// changing doubles, and takes a twentieth of the library's time. The values end where `page` ends.

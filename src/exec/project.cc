@@ -1,0 +1,152 @@
+#include "exec/project.h"
+
+#include <cmath>
+#include <numeric>
+
+#include <arrow/type.h>
+
+#include "expr/evaluate.h"
+
+namespace riffle {
+namespace {
+
+/// The bytes of a row of `schema`, if its text is as long as that of `input`.
+double RowBytes(const arrow::Schema& schema, const Source& input) {
+  constexpr double kUsualTextBytes = 32;
+  const auto bytes_with = [](const arrow::Schema& of, double text_bytes) {
+    double bytes = 0;
+    for (const ColumnType& type : TypesOf(of)) {
+      bytes += type.is_variable() ? text_bytes : type.width;
+    }
+    return bytes;
+  };
+  const double fixed = bytes_with(*input.schema(), 0);
+  const double texts = bytes_with(*input.schema(), 1) - fixed;
+  const Extent extent = input.extent();
+  if (texts == 0 || extent.rows == 0) return bytes_with(schema, kUsualTextBytes);
+  return bytes_with(schema, std::max(4.0, (1.0 * extent.bytes / extent.rows - fixed) / texts));
+}
+
+class ProjectSource final : public Source {
+ public:
+  ProjectSource(std::unique_ptr<Source> input, Exprs exprs, SchemaPtr output)
+      : Source(std::move(output), input->splits()),
+        input_(std::move(input)),
+        exprs_(std::move(exprs)) {
+    has_exact_rows_ = input_->has_exact_rows();
+    const double row_bytes = RowBytes(*schema(), *input_);
+    for (Extent& split : splits_) split.bytes = std::llround(split.rows * row_bytes);
+    for (std::vector<int> keys : input_->hashed_by()) {
+      std::ranges::transform(keys, keys.begin(), [&](int key) { return PlaceOf(key); });
+      if (std::ranges::count(keys, exprs_.size()) == 0) hashed_by_.push_back(std::move(keys));
+    }
+  }
+
+  void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
+    Exprs wanted(columns.size());
+    std::ranges::transform(columns, wanted.begin(), [&](int column) { return exprs_[column]; });
+    ReadInPlace(*input_, split, ColumnsOf(wanted),
+                [&](const Batch& batch) { sink(Evaluate(wanted, batch)); });
+  }
+
+  void Release(int split) override { input_->Release(split); }
+
+ private:
+  /// Where an input column is passed on; past the last place if it is not.
+  int PlaceOf(int column) const {
+    const auto passes_on = [&](const ExprPtr& expr) {
+      return expr->kind == Expr::kColumn && expr->index == column;
+    };
+    return std::ranges::find_if(exprs_, passes_on) - exprs_.begin();
+  }
+
+  std::unique_ptr<Source> input_;
+  Exprs exprs_;
+};
+
+class NumberedSource final : public Source {
+ public:
+  NumberedSource(std::unique_ptr<Source> input, std::vector<int64_t> first_rows, SchemaPtr output)
+      : Source(std::move(output), input->splits()),
+        input_(std::move(input)),
+        first_rows_(std::move(first_rows)) {
+    hashed_by_ = input_->hashed_by();
+    has_exact_rows_ = !first_rows_.empty();
+    const double row_bytes = RowBytes(*schema(), *input_);
+    for (size_t i = 0; i + 1 < first_rows_.size(); ++i) {
+      const int64_t rows = first_rows_[i + 1] - first_rows_[i];
+      splits_[i] = {rows, std::llround(rows * row_bytes)};
+    }
+  }
+
+  void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
+    std::vector<int> needed(columns.begin(), columns.end());
+    std::erase(needed, input_->schema()->num_fields());
+    int64_t next = first_rows_.empty() ? 0 : first_rows_[split];
+    ReadInPlace(*input_, split, std::move(needed), [&](Batch batch) {
+      const Column& numbers = batch.columns.emplace_back(Column::Fixed(sizeof(next), batch.rows));
+      std::iota(numbers.as<int64_t>(), numbers.as<int64_t>() + batch.rows, next);
+      next += batch.rows;
+      sink(batch.Select(columns));
+    });
+  }
+
+  void Release(int split) override { input_->Release(split); }
+
+ private:
+  std::unique_ptr<Source> input_;
+  std::vector<int64_t> first_rows_;  // Empty if the plan is only explained.
+};
+
+}  // namespace
+
+void ReadInPlace(const Source& source, int split, std::vector<int> columns, const BatchSink& sink) {
+  std::ranges::sort(columns);
+  columns.erase(std::ranges::unique(columns).begin(), columns.end());
+  source.Read(split, columns, [&](Batch read) {
+    Batch batch{read.rows, std::vector<Column>(source.schema()->num_fields())};
+    for (size_t i = 0; i < columns.size(); ++i) {
+      batch.columns[columns[i]] = std::move(read.columns[i]);
+    }
+    sink(std::move(batch));
+  });
+}
+
+std::vector<int64_t> FirstRowNumbers(RankContext& context, const Source& source) {
+  std::vector<int64_t> numbers(source.splits().size() + 1);
+  if (source.has_exact_rows()) {
+    std::ranges::transform(source.splits(), numbers.begin(), &Extent::rows);
+  } else {
+    context.ForEachTask(source.splits().size(), [&](int64_t split) {
+      source.Read(split, {}, [&](const Batch& batch) {
+        context.comm.ThrowIfStopped();
+        numbers[split] += batch.rows;
+      });
+    });
+  }
+  const int64_t before = context.comm.PrefixSum(std::reduce(numbers.begin(), numbers.end())).before;
+  std::exclusive_scan(numbers.begin(), numbers.end(), numbers.begin(), before);
+  return numbers;
+}
+
+Pipeline Lower(Stages& stages, const ProjectNode& node, const Plan& plan) {
+  Pipeline pipeline = Lower(stages, *node.input);
+  pipeline.source =
+      std::make_unique<ProjectSource>(std::move(pipeline.source), node.columns, plan.schema);
+  const auto computes = [](const ExprPtr& expr) { return expr->kind == Expr::kCall; };
+  if (std::ranges::any_of(node.columns, computes)) pipeline.name += " > project";
+  return pipeline;
+}
+
+Pipeline Lower(Stages& stages, const NumberRowsNode& node, const Plan& plan) {
+  Pipeline pipeline = Lower(stages, *node.input);
+  std::vector<int64_t> first_rows;
+  stages.End(pipeline, "count rows",
+             [&] { first_rows = FirstRowNumbers(stages.context(), *pipeline.source); });
+  pipeline.source = std::make_unique<NumberedSource>(std::move(pipeline.source),
+                                                     std::move(first_rows), plan.schema);
+  pipeline.name += " > number rows";
+  return pipeline;
+}
+
+}  // namespace riffle

@@ -1,0 +1,222 @@
+#include "io/dataset_reader.h"
+
+#include <atomic>
+
+#include <arrow/type.h>
+#include <arrow/util/uri.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "columns/arrow_bridge.h"
+#include "columns/take.h"
+#include "io/formats.h"
+
+namespace riffle {
+namespace {
+
+/// For the footers that all datasets keep. A file counts as at least a 64th, for its descriptors.
+constexpr int64_t kMostKeptBytes = 16 * kMiB;
+std::atomic<int64_t> kept_bytes = 0;
+
+int64_t CostOfKeeping(const TableFile& file) {
+  constexpr int64_t kBytesPerChunk = 800;
+  return std::max(kMostKeptBytes / 64,
+                  kBytesPerChunk * file.schema()->num_fields() * std::ssize(file.sections()));
+}
+
+std::string VersionOf(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) FailWithErrno("read", path);
+  return fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+/// The one row of `value`, `count` times.
+Column Repeated(const Column& value, int64_t count) {
+  Column one = Decoded(value);
+  one.validity = {};
+  Column column = Column::Coded(count, std::make_shared<Column>(one));
+  std::fill_n(column.codes(), count, 0);
+  if (value.IsNull(0)) column.validity = Buffer::Filled(count, 0);
+  return column;
+}
+
+}  // namespace
+
+int OpenFile::PlaceOf(const Dataset& dataset, int column) const {
+  if (column == kFileNameColumn) return -1;
+  const std::string& name = dataset.schema->field(column)->name();
+  const auto occurrence = std::ranges::count_if(dataset.schema->GetAllFieldIndices(name),
+                                                [&](int other) { return other < column; });
+  std::vector<int> places = file->schema()->GetAllFieldIndices(name);
+  std::ranges::sort(places);
+  return occurrence < places.size() ? places[occurrence] : -1;
+}
+
+void OpenFile::ForEachSection(RowRange rows,
+                              const std::function<void(int, RowRange, int64_t)>& action) const {
+  const std::vector<int64_t>& ends = section_ends;
+  for (size_t i = std::ranges::upper_bound(ends, rows.begin) - ends.begin(); i < ends.size(); ++i) {
+    const int64_t before = i == 0 ? 0 : ends[i - 1];
+    if (before >= rows.end) return;
+    const RowRange inside{std::max(rows.begin, before) - before,
+                          std::min(rows.end, ends[i]) - before};
+    if (inside.size() > 0) action(i, inside, before);
+  }
+}
+
+DatasetCache& DatasetCache::Of(const Dataset& dataset) {
+  if (!dataset.cache) dataset.cache = std::make_shared<DatasetCache>();
+  return *dataset.cache;
+}
+
+DatasetCache::~DatasetCache() { kept_bytes -= file_bytes; }
+
+DatasetReader::DatasetReader(const Dataset& dataset, int threads)
+    : dataset_(dataset), cache_(DatasetCache::Of(dataset)), capacity_(threads + 1) {}
+
+TypePtr DatasetReader::TypeOfColumn(int column) const {
+  return column == kFileNameColumn ? arrow::utf8() : dataset_.schema->field(column)->type();
+}
+
+std::shared_ptr<const OpenFile> DatasetReader::Open(int index) const {
+  {
+    const std::lock_guard lock(mutex_);
+    for (const auto& file : recent_) {
+      if (file->index == index) return file;
+    }
+  }
+  std::shared_ptr<const OpenFile> file;
+  ReadingFile(dataset_.paths[index], [&] { file = OpenOrReuse(index); });
+  const std::lock_guard lock(mutex_);
+  if (recent_.size() == capacity_) recent_.pop_front();
+  return recent_.emplace_back(file);
+}
+
+std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
+  const std::string& path = dataset_.paths[index];
+  const std::string version = VersionOf(path);
+  {
+    const std::lock_guard lock(cache_.mutex);
+    const auto kept = cache_.files.find(index);
+    if (kept != cache_.files.end() && kept->second->version == version) return kept->second;
+  }
+  auto opened = std::make_shared<OpenFile>(index, OpenTableFile(path, dataset_.format));
+  opened->version = version;
+  int64_t rows = 0;
+  for (const Extent& section : opened->file->sections()) {
+    opened->section_ends.push_back(rows += section.rows);
+  }
+  if (rows != dataset_.extents[index].rows) Fail("it changed while the job was running");
+
+  const int64_t cost = CostOfKeeping(*opened->file);
+  const std::lock_guard lock(cache_.mutex);
+  if (!cache_.files.contains(index)) {
+    if (kept_bytes + cost > kMostKeptBytes) return opened;
+    kept_bytes += cost;
+    cache_.file_bytes += cost;
+  }
+  return cache_.files[index] = opened;
+}
+
+Column DatasetReader::ValueOutsideFile(int file, int column) const {
+  if (column == kFileNameColumn) {
+    const std::string path = fs::absolute(dataset_.paths[file]).lexically_normal();
+    const std::string uri = Check(arrow::util::UriFromAbsolutePath(path));
+    return Column::TextFromEnds(Buffer::CopyOf(uri), std::array{uri.size()});
+  }
+  const TypePtr type = TypeOfColumn(column);
+  const auto folders = dataset_.folder_values.find(column);
+  if (folders == dataset_.folder_values.end()) return Column::AllNull(TypeOf(*type), 1);
+  return Cast(folders->second.column.Slice(file, 1), folders->second.type, type);
+}
+
+void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const Tuning& tuning,
+                         const LazySink& sink) const {
+  const auto open = Open(piece.file);
+  const std::string& path = dataset_.paths[piece.file];
+  std::vector<int> stored;
+  std::vector<int> places;  // In `stored`.
+  for (const int column : columns) {
+    const int place = open->PlaceOf(dataset_, column);
+    places.push_back(place < 0 ? -1 : std::ssize(stored));
+    if (place >= 0) stored.push_back(place);
+  }
+  const auto conformed = [&](const LazyBatch& read, int i, const Selection& selected) {
+    if (places[i] < 0) {
+      return Repeated(ValueOutsideFile(piece.file, columns[i]),
+                      selected ? std::ssize(*selected) : read.rows);
+    }
+    const Column column = read.take(places[i], selected);
+    const TypePtr& from = open->file->schema()->field(stored[places[i]])->type();
+    const TypePtr to = TypeOfColumn(columns[i]);
+    return from->Equals(to) ? column : Cast(Expanded(column), from, to);
+  };
+
+  std::exception_ptr downstream;
+  const auto guarded_sink = [&](const LazyBatch& read) {
+    try {
+      sink({read.rows, [&](int i, const Selection& selected) {
+              Column column;
+              ReadingFile(path, [&] { column = conformed(read, i, selected); });
+              return column;
+            }});
+    } catch (...) {
+      downstream = std::current_exception();
+      throw;
+    }
+  };
+  try {
+    ReadingFile(path, [&] {
+      open->ForEachSection(piece.rows, [&](int section, RowRange rows, int64_t /*before*/) {
+        open->file->ReadLazily(section, rows, stored, tuning, guarded_sink);
+      });
+    });
+  } catch (...) {
+    std::rethrow_exception(downstream ? downstream : std::current_exception());
+  }
+}
+
+Batch DatasetReader::Peek(const Piece& piece, std::span<const int> columns, int64_t rows,
+                          const Tuning& tuning) const {
+  std::vector<ColumnType> types;
+  types.reserve(columns.size());
+  for (const int column : columns) types.push_back(TypeOf(*TypeOfColumn(column)));
+  // Wide rows must not fill the memory.
+  const Extent& whole = dataset_.extents[piece.file];
+  rows = std::min(rows, 1 + 4 * kMiB / (1 + whole.bytes / whole.rows));
+  std::vector<Batch> batches;
+  const RowRange first{piece.rows.begin, std::min(piece.rows.end, piece.rows.begin + rows)};
+  Read({piece.file, first}, columns, tuning,
+       [&](const LazyBatch& lazy) { batches.push_back(lazy.TakeAll(columns.size())); });
+  return batches.empty() ? Batch::Empty(types) : Concatenate(batches);
+}
+
+ColumnBounds DatasetReader::BoundsOf(const OpenFile& file, int section, int column) const {
+  const int place = file.PlaceOf(dataset_, column);
+  try {
+    if (place < 0) {
+      const Column value = ValueOutsideFile(file.index, column);
+      if (value.IsNull(0)) return {.nulls = file.file->sections()[section].rows};
+      return {Decoded(Repeated(value, 2)), 0};
+    }
+    ColumnBounds bounds = file.file->BoundsOf(section, place);
+    if (bounds.range.size > 0) {
+      // Merging schemas only widens types, which keeps the order of their values.
+      bounds.range =
+          Cast(bounds.range, file.file->schema()->field(place)->type(), TypeOfColumn(column));
+    }
+    return bounds;
+  } catch (const Error&) {
+    return {};  // A bound need not be a value, so it need not fit the type.
+  }
+}
+
+int64_t DatasetReader::BytesOf(const OpenFile& file, int section, int column) const {
+  const int place = file.PlaceOf(dataset_, column);
+  if (place >= 0) return file.file->BytesOf(section, place);
+  const ColumnType type = TypeOf(*TypeOfColumn(column));
+  return file.file->sections()[section].rows * (type.is_variable() ? sizeof(uint32_t) : type.width);
+}
+
+}  // namespace riffle

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "io/column_summary.h"
+#include "io/table_file.h"
+
+namespace riffle {
+
+/// Stands for the column of each row's file name.
+constexpr int kFileNameColumn = -1;
+
+/// Some rows of one of a dataset's files, counted through all its sections.
+struct Piece {
+  int file;
+  RowRange rows;
+};
+
+struct OpenFile {
+  /// The dataset column's place in the file, or -1. Columns of one name are matched in their order.
+  int PlaceOf(const Dataset& dataset, int column) const;
+
+  /// Calls action(section, its rows that lie within `rows`, the rows before the section).
+  void ForEachSection(RowRange rows,
+                      const std::function<void(int, RowRange, int64_t)>& action) const;
+
+  int index;
+  std::shared_ptr<const TableFile> file;
+  std::vector<int64_t> section_ends;
+  std::string version;  ///< Differs once the file has been replaced or changed.
+};
+
+/// What a Dataset keeps from query to query.
+struct DatasetCache {
+  /// Not thread-safe.
+  static DatasetCache& Of(const Dataset& dataset);
+  ~DatasetCache();
+
+  std::mutex mutex;
+  std::map<int, std::shared_ptr<const OpenFile>> files;
+  int64_t file_bytes = 0;  ///< Taken from an allowance that all datasets share.
+  std::map<int, ColumnSummary> summaries;
+};
+
+/// Reads the files of a dataset as if each had the dataset's columns and types. Thread-safe.
+class DatasetReader {
+ public:
+  DatasetReader(const Dataset& dataset, int threads);
+
+  const Dataset& dataset() const { return dataset_; }
+  TypePtr TypeOfColumn(int column) const;
+
+  /// The last few files stay open, since a footer is costly to parse and many splits share one.
+  std::shared_ptr<const OpenFile> Open(int index) const;
+
+  /// Errors name the file, unless they come from the sink.
+  void Read(const Piece& piece, std::span<const int> columns, const Tuning& tuning,
+            const LazySink& sink) const;
+
+  /// Up to `rows` rows from the start of a piece; no more of the file is decoded than they need.
+  Batch Peek(const Piece& piece, std::span<const int> columns, int64_t rows,
+             const Tuning& tuning) const;
+
+  /// In the dataset's type.
+  ColumnBounds BoundsOf(const OpenFile& file, int section, int column) const;
+  int64_t BytesOf(const OpenFile& file, int section, int column) const;
+
+ private:
+  std::shared_ptr<const OpenFile> OpenOrReuse(int index) const;
+
+  /// The value that every row of a file has in a column that the file does not hold.
+  Column ValueOutsideFile(int file, int column) const;
+
+  const Dataset& dataset_;
+  DatasetCache& cache_;
+  size_t capacity_;
+  mutable std::mutex mutex_;
+  mutable std::deque<std::shared_ptr<const OpenFile>> recent_;
+};
+
+}  // namespace riffle

@@ -1,0 +1,71 @@
+#include "io/scan_splits.h"
+
+#include <cmath>
+
+namespace riffle {
+
+int64_t SizedPiece::BytesOf(int64_t rows) const {
+  return std::llround(static_cast<double>(bytes) * rows / piece.rows.size());
+}
+
+std::vector<SizedPiece> ShareOf(const std::vector<SizedPiece>& pieces, int rank, int ranks) {
+  const auto weight = [](const SizedPiece& whole) { return whole.bytes + whole.piece.rows.size(); };
+  int64_t total = 0;
+  for (const SizedPiece& whole : pieces) total += weight(whole);
+  std::vector<SizedPiece> share;
+  int64_t before = 0;
+  for (const SizedPiece& whole : pieces) {
+    const RowRange all = whole.piece.rows;
+    const auto first_row_of = [&](int owner) -> int64_t {
+      const __int128 into =
+          std::clamp<int64_t>(ShareBegin(total, ranks, owner) - before, 0, weight(whole));
+      return all.begin + into * all.size() / weight(whole);
+    };
+    const RowRange rows{first_row_of(rank), first_row_of(rank + 1)};
+    if (rows.size() > 0) share.push_back({{whole.piece.file, rows}, whole.BytesOf(rows.size())});
+    before += weight(whole);
+  }
+  return share;
+}
+
+Splits PlanSplits(const RankContext& context, const DatasetReader& reader,
+                  const std::vector<SizedPiece>& share) {
+  int64_t share_bytes = 0;
+  for (const SizedPiece& sized : share) share_bytes += sized.bytes;
+  // Reading part of a section repeats some work, so it is cut only to keep all threads busy.
+  const int64_t least_bytes = context.tuning.split_bytes;
+  const int64_t most_bytes = std::max(least_bytes, share_bytes / (2 * context.threads - 1));
+
+  Splits splits;
+  const auto add = [&](const Piece& piece, int64_t bytes) {
+    if (splits.extents.empty() || splits.extents.back().bytes + bytes > least_bytes) {
+      splits.extents.emplace_back();
+      splits.pieces.emplace_back();
+    }
+    splits.extents.back() += {piece.rows.size(), bytes};
+    splits.pieces.back().push_back(piece);
+  };
+  for (const auto& [piece, bytes] : share) {
+    if (bytes <= least_bytes) {
+      add(piece, bytes);
+      splits.has_exact_rows = false;  // It is not worth opening the file to find out.
+      continue;
+    }
+    const auto open = reader.Open(piece.file);
+    splits.has_exact_rows &= open->file->has_exact_rows();
+    open->ForEachSection(piece.rows, [&](int section, RowRange rows, int64_t before) {
+      const Extent& extent = open->file->sections()[section];
+      const SizedPiece whole{{piece.file, {0, extent.rows}}, extent.bytes};
+      const int64_t cuts =
+          std::clamp<int64_t>(CeilDiv(whole.BytesOf(rows.size()), most_bytes), 1, rows.size());
+      for (int64_t cut = 0; cut < cuts; ++cut) {
+        const RowRange part{before + rows.begin + ShareBegin(rows.size(), cuts, cut),
+                            before + rows.begin + ShareBegin(rows.size(), cuts, cut + 1)};
+        add({piece.file, part}, whole.BytesOf(part.size()));
+      }
+    });
+  }
+  return splits;
+}
+
+}  // namespace riffle

@@ -322,7 +322,7 @@ void DatetimePattern::Format(int64_t micros, ByteWriter& out) const {
         // clang-format off
       case 'd': number(date.day); break;
       case 'D': number(DayOfYear(days)); break;
-      case 'F': number((date.day - 1) % 7 + 1); break;
+      case 'F': number((date.day - 1) / 7 + 1); break;
       case 'H': number(hour); break;
       case 'k': number(hour == 0 ? 24 : hour); break;
       case 'K': number(hour % 12); break;

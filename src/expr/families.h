@@ -23,6 +23,7 @@ Family DateFamily();
 Family TimestampFamily();
 Family DatetimeTextFamily();
 Family IntervalFamily();
+Family ContextFamily();
 
 /// Arrays, maps, structs, lambdas, JSON, generators and windows. `concat` and `reverse` pass
 /// arrays on to "array_concat" and "array_reverse".

@@ -80,6 +80,11 @@ int64_t LengthOf(IntervalUnit unit) {
   return kLengths[static_cast<int>(unit)];
 }
 
+std::optional<int64_t> MonthsLater(int64_t micros, int64_t months, Int128 more_micros) {
+  return MicrosOf(AddMonths(FloorDiv(micros, kMicrosPerDay), months),
+                  FloorMod(micros, kMicrosPerDay) + more_micros);
+}
+
 std::optional<CalendarInterval> Duration::ToCalendar() const {
   const CalendarInterval interval{static_cast<int32_t>(months), static_cast<int32_t>(days),
                                   static_cast<int64_t>(micros * 1000)};

@@ -17,6 +17,9 @@ struct CalendarInterval {
 /// In months or microseconds.
 int64_t LengthOf(IntervalUnit unit);
 
+/// A timestamp some months, and then some microseconds, later. None on overflow.
+std::optional<int64_t> MonthsLater(int64_t micros, int64_t months, Int128 more_micros = 0);
+
 /// An amount in several units.
 struct Duration {
   /// None if a part is too large.

@@ -16,10 +16,6 @@ using enum IntervalUnit;
 
 bool IsInterval(const TypePtr& type) { return IsAnsiInterval(type) || IsCalendarInterval(type); }
 
-std::optional<int64_t> Shifted(int64_t micros, int64_t months, Int128 more_micros) {
-  return MicrosOf(AddMonths(FloorDiv(micros, kMicrosPerDay), months),
-                  FloorMod(micros, kMicrosPerDay) + more_micros);
-}
 
 Operation ShiftDate(int sign, const TypePtr& amount) {
   const Range<Int128> range = RangeOfType(*arrow::date32());
@@ -52,12 +48,12 @@ Operation Shift(Operator op, Request& call) {
   if (IsDayTimeInterval(amount)) return {type, IntegerOperation(op, arrow::int64()).compute};
   if (IsYearMonthInterval(amount)) {
     return {type, RowKernel([sign](int64_t micros, int32_t months) {
-              return Shifted(micros, sign * int64_t{months}, 0);
+              return MonthsLater(micros, sign * int64_t{months});
             })};
   }
   if (!IsCalendarInterval(amount)) return {};
   return {type, RowKernel([sign](int64_t micros, CalendarInterval by) {
-            return Shifted(micros, sign * int64_t{by.months},
+            return MonthsLater(micros, sign * int64_t{by.months},
                            sign * (Int128{by.days} * kMicrosPerDay + by.nanos / 1000));
           })};
 }

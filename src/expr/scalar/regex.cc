@@ -1,0 +1,141 @@
+#include "expr/scalar/regex.h"
+
+#include <map>
+
+#include <re2/re2.h>
+
+#include "base/error.h"
+#include "columns/text_cursor.h"
+
+namespace riffle {
+namespace {
+
+/// Respells what RE2 and Boost would not take as Java does.
+class Translator {
+ public:
+  explicit Translator(std::string_view pattern) : text_(pattern) {
+    while (!text_.done()) Step();
+  }
+
+  std::string result;
+  std::vector<std::string> group_names;
+  bool has_dollar = false;
+
+ private:
+  void Step() {
+    if (text_.Accept('\\')) return Escape();
+    const char letter = text_.Take(1)[0];
+    if (depth_ > 0) return InClass(letter);
+    result += letter;
+    has_dollar |= letter == '$';
+    if (letter == '(') Group();
+    if (letter != '[') return;
+    depth_ = 1;
+    if (text_.Accept('^')) result += '^';
+    if (text_.Accept(']')) result += "\\]";
+  }
+
+  void InClass(char letter) {
+    if ((letter == '&' && text_.Accept('&')) || (letter == '[' && text_.Accept('^'))) {
+      Fail("intersections and nested negations of character classes are not supported");
+    }
+    // A class within a class only adds to it.
+    depth_ += letter == '[' ? 1 : letter == ']' ? -1 : 0;
+    if (letter != '[' && (letter != ']' || depth_ == 0)) result += letter;
+  }
+
+  void Group() {
+    const std::string_view rest = text_.rest();
+    const bool is_named = rest.starts_with("?<") && rest.find_first_of("=!") != 2;
+    if (is_named || !rest.starts_with('?')) {
+      group_names.emplace_back(is_named ? rest.substr(2, rest.find('>') - 2) : "");
+    }
+  }
+
+  void Escape() {
+    if (text_.Accept('Q')) {
+      result += RE2::QuoteMeta(text_.Take(text_.rest().find("\\E")));
+      text_.Accept("\\E");
+    } else if (text_.Accept('u')) {
+      result += fmt::format("\\x{{{}}}", text_.Take(4));
+    } else if (text_.Accept('h')) {
+      AddClass(R"( \t\x{A0}\x{1680}\x{180E}\x{2000}-\x{200A}\x{202F}\x{205F}\x{3000})");
+    } else if (text_.Accept('v')) {
+      AddClass(R"(\n-\r\x{85}\x{2028}\x{2029})");
+    } else if (text_.Accept('s')) {
+      AddClass(R"( \t-\r)");
+    } else if (text_.rest().starts_with("p{") || text_.rest().starts_with("P{")) {
+      Property();
+    } else {
+      result.append("\\").append(text_.Take(1));
+    }
+  }
+
+  void Property() {
+    static const std::map<std::string_view, std::string_view> kPosix = {
+        {"Alpha", "alpha"}, {"Alnum", "alnum"}, {"ASCII", "ascii"}, {"Blank", "blank"},
+        {"Cntrl", "cntrl"}, {"Digit", "digit"}, {"Graph", "graph"}, {"Lower", "lower"},
+        {"Print", "print"}, {"Punct", "punct"}, {"Space", "space"}, {"Upper", "upper"},
+        {"XDigit", "xdigit"}};
+    static const std::map<std::string_view, std::string_view> kCategories = {
+        {"Alphabetic", "L"}, {"Letter", "L"}, {"Lowercase", "Ll"},
+        {"Uppercase", "Lu"}, {"Digit", "Nd"}, {"Punctuation", "P"}};
+    const char sense = text_.Take(2)[0];
+    std::string_view name = text_.Take(text_.rest().find('}'));
+    text_.Accept('}');
+    if (kPosix.contains(name)) {
+      return AddClass(fmt::format("[:{}{}:]", sense == 'P' ? "^" : "", kPosix.at(name)));
+    }
+    if (name.starts_with("Is")) name.remove_prefix(2);
+    result += fmt::format("\\{}{{{}}}", sense, kCategories.contains(name) ? kCategories.at(name) : name);
+  }
+
+  void AddClass(std::string_view members) {
+    result += depth_ > 0 ? std::string(members) : fmt::format("[{}]", members);
+  }
+
+  TextCursor text_;
+  int depth_ = 0;  // Of character classes.
+};
+
+Regex::Finder PlainFinder(std::string_view sought) {
+  return [sought = std::string(sought)](std::string_view text, size_t from, std::span<std::string_view> groups) {
+    const size_t found = FindText(text, sought, from);
+    if (found != std::string_view::npos && !groups.empty()) groups[0] = text.substr(found, sought.size());
+    return found != std::string_view::npos;
+  };
+}
+
+Regex::Finder FinderOf(const Translator& pattern) {
+  RE2::Options options;
+  options.set_log_errors(false);
+  const auto linear = std::make_shared<const RE2>(pattern.result, options);
+  if (!linear->ok()) return BacktrackingFinder(pattern.result);
+  // Java's $ also matches before a last line break, and RE2's does not.
+  Regex::Finder for_lines;
+  if (pattern.has_dollar && pattern.result.find("\\p{") == std::string::npos) {
+    for_lines = BacktrackingFinder(pattern.result);
+  }
+  return [linear, for_lines](std::string_view text, size_t from, std::span<std::string_view> groups) {
+    if (for_lines && text.ends_with('\n')) return for_lines(text, from, groups);
+    return linear->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));
+  };
+}
+
+}  // namespace
+
+Regex::Regex(std::string_view pattern) : is_empty_(pattern.empty()) {
+  if (pattern.find_first_of("\\.^$|?*+()[]{}") == std::string_view::npos) {
+    find_ = PlainFinder(pattern);
+    return;
+  }
+  try {
+    const Translator translated(pattern);
+    group_names_ = translated.group_names;
+    find_ = FinderOf(translated);
+  } catch (const Error& error) {
+    Fail("cannot use the regular expression '{}': {}", Printable(pattern), error.what());
+  }
+}
+
+}  // namespace riffle

@@ -21,7 +21,10 @@ const std::vector<Family>& Families() {
   static const std::vector<Family> kFamilies = [] {
     std::vector<Family> families = NestedFamilies();
     for (const auto make :
-         {ArithmeticFamily, ComparisonFamily, ConditionalFamily, ConversionFamily, MathFamily, BitFamily, StringFamily, StringSearchFamily, FormattingFamily, PatternFamily, EncodingFamily, HashFamily, UrlFamily, DateFamily, TimestampFamily, DatetimeTextFamily, IntervalFamily, ContextFamily}) {
+         {ArithmeticFamily, ComparisonFamily, ConditionalFamily, ConversionFamily, MathFamily,
+          BitFamily, StringFamily, StringSearchFamily, FormattingFamily, PatternFamily,
+          EncodingFamily, HashFamily, UrlFamily, DateFamily, TimestampFamily, DatetimeTextFamily,
+          IntervalFamily, ContextFamily}) {
       families.push_back(make());
     }
     return families;

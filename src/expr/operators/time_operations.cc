@@ -16,7 +16,6 @@ using enum IntervalUnit;
 
 bool IsInterval(const TypePtr& type) { return IsAnsiInterval(type) || IsCalendarInterval(type); }
 
-
 Operation ShiftDate(int sign, const TypePtr& amount) {
   const Range<Int128> range = RangeOfType(*arrow::date32());
   if (IsCalendarInterval(amount)) {
@@ -54,7 +53,7 @@ Operation Shift(Operator op, Request& call) {
   if (!IsCalendarInterval(amount)) return {};
   return {type, RowKernel([sign](int64_t micros, CalendarInterval by) {
             return MonthsLater(micros, sign * int64_t{by.months},
-                           sign * (Int128{by.days} * kMicrosPerDay + by.nanos / 1000));
+                               sign * (Int128{by.days} * kMicrosPerDay + by.nanos / 1000));
           })};
 }
 

@@ -14,7 +14,8 @@ Resolver Bitwise(Combine combine) {
   return [combine](Request& call) {
     call.Unify();
     for (size_t i = 0; i < call.args.size(); ++i) call.CoerceToInteger(i);
-    return call.Finish(call.type(0), RowKernel([combine](Int128 a, Int128 b) -> Int128 { return combine(a, b); }));
+    return call.Finish(
+        call.type(0), RowKernel([combine](Int128 a, Int128 b) -> Int128 { return combine(a, b); }));
   };
 }
 
@@ -22,16 +23,20 @@ Resolver Bitwise(Combine combine) {
 template <class Shift>
 Resolver Shifting(Shift shift) {
   return [shift](Request& call) {
-    if (!IsNumber(call.type(0)) || SparkType(call.type(0))->byte_width() < 8 || IsFloat(call.type(0))) {
-      return RowWise([shift](int32_t x, int32_t count) -> int32_t { return shift(x, count & 31); })(call);
+    if (!IsNumber(call.type(0)) || SparkType(call.type(0))->byte_width() < 8 ||
+        IsFloat(call.type(0))) {
+      return RowWise([shift](int32_t x, int32_t count) -> int32_t { return shift(x, count & 31); })(
+          call);
     }
-    return RowWise([shift](int64_t x, int32_t count) -> int64_t { return shift(x, count & 63); })(call);
+    return RowWise([shift](int64_t x, int32_t count) -> int64_t { return shift(x, count & 63); })(
+        call);
   };
 }
 
 ExprPtr ResolveBitCount(Request& call) {
   if (call.type(0)->id() != arrow::Type::BOOL) call.CoerceToInteger(0);
-  return call.Finish(arrow::int32(), RowKernel([](Int128 x) { return std::popcount(static_cast<uint64_t>(x)); }));
+  return call.Finish(arrow::int32(),
+                     RowKernel([](Int128 x) { return std::popcount(static_cast<uint64_t>(x)); }));
 }
 
 }  // namespace

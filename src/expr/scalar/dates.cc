@@ -12,7 +12,8 @@ namespace riffle {
 namespace {
 
 std::optional<Date> DateIfInRange(int64_t days) {
-  return days == static_cast<int32_t>(days) ? std::optional(Date{static_cast<int32_t>(days)}) : std::nullopt;
+  return days == static_cast<int32_t>(days) ? std::optional(Date{static_cast<int32_t>(days)})
+                                            : std::nullopt;
 }
 
 /// An ISO week belongs to the year of its Thursday.
@@ -39,10 +40,12 @@ std::optional<Date> LastDay(Date date) {
 }
 
 std::optional<Date> NextDay(Date date, Text weekday) {
-  constexpr std::array<Text, 7> kNames = {"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"};
+  constexpr std::array<Text, 7> kNames = {"monday", "tuesday",  "wednesday", "thursday",
+                                          "friday", "saturday", "sunday"};
   const std::string name = arrow::internal::AsciiToLower(weekday);
   for (int day = 0; day < 7; ++day) {
-    if (name == kNames[day] || ((name.size() == 2 || name.size() == 3) && kNames[day].starts_with(name))) {
+    if (name == kNames[day] ||
+        ((name.size() == 2 || name.size() == 3) && kNames[day].starts_with(name))) {
       return DateIfInRange(int64_t{date.days} + 1 + FloorMod(day - Weekday(date.days) - 1, 7));
     }
   }
@@ -54,11 +57,14 @@ double MonthsBetween(Timestamp later, Timestamp earlier, bool is_rounded) {
   const CivilDate a = CivilFromDays(FloorDiv(later.micros, kMicrosPerDay));
   const CivilDate b = CivilFromDays(FloorDiv(earlier.micros, kMicrosPerDay));
   const auto months = static_cast<double>((a.year - b.year) * 12 + a.month - b.month);
-  if (a.day == b.day || (a.day == DaysInMonth(a.year, a.month) && b.day == DaysInMonth(b.year, b.month))) {
+  if (a.day == b.day ||
+      (a.day == DaysInMonth(a.year, a.month) && b.day == DaysInMonth(b.year, b.month))) {
     return months;
   }
   const auto seconds = [](int day, Timestamp time) {
-    return static_cast<double>(day * 86'400 + FloorMod(time.micros, kMicrosPerDay) / kMicrosPerSecond);  // NOLINT(bugprone-integer-division)
+    return static_cast<double>(day * 86'400 +
+                               FloorMod(time.micros, kMicrosPerDay) /
+                                   kMicrosPerSecond);  // NOLINT(bugprone-integer-division)
   };
   const double exact = months + (seconds(a.day, later) - seconds(b.day, earlier)) / (31 * 86'400);
   return is_rounded ? std::floor(exact * 1e8 + 0.5) / 1e8 : exact;

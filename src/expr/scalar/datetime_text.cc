@@ -14,9 +14,9 @@ constexpr Text kUsualPattern = "yyyy-MM-dd HH:mm:ss";
 
 ExprPtr ResolveFormat(Request& call) {
   Prepared<DatetimePattern> patterns(call, 1);
-  return RowWise([patterns](ByteWriter& out, Timestamp time, Text pattern) mutable {
-    patterns(pattern).Format(time.micros, out);
-  }, {.can_fail = !patterns.is_constant()})(call);
+  return RowWise([patterns](ByteWriter& out, Timestamp time,
+                            Text pattern) mutable { patterns(pattern).Format(time.micros, out); },
+                 {.can_fail = !patterns.is_constant()})(call);
 }
 
 ExprPtr ResolveFromUnixTime(Request& call) {
@@ -37,9 +37,12 @@ ExprPtr Parse(Request& call, const TypePtr& type, CastMode mode) {
   });
   KernelTraits traits{.can_fail = !patterns.is_constant()};
   if (mode == CastMode::kAnsi) {
-    traits.null_is_error = Message("cannot parse {0} by the pattern {1}; try_to_timestamp gives NULL instead");
+    traits.null_is_error =
+        Message("cannot parse {0} by the pattern {1}; try_to_timestamp gives NULL instead");
   }
-  return call.Finish(type, RowKernel([patterns, has_zone = type->Equals(TimestampType())](Text text, Text pattern) mutable {
+  return call.Finish(type,
+                     RowKernel([patterns, has_zone = type->Equals(TimestampType())](
+                                   Text text, Text pattern) mutable {
                        return patterns(pattern).Parse(text, has_zone);
                      }),
                      traits);
@@ -55,7 +58,9 @@ ExprPtr ResolveUnixTimestamp(Request& call) {
 }
 
 Resolver Formatter(Text pattern) {
-  return [pattern](Request& call) { return Call("date_format", {call.args[0], TextLiteral(pattern)}); };
+  return [pattern](Request& call) {
+    return Call("date_format", {call.args[0], TextLiteral(pattern)});
+  };
 }
 
 }  // namespace

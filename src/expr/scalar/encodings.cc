@@ -23,7 +23,8 @@ void AppendInBase(uint64_t value, int base, ByteWriter& out) {
 }
 
 ExprPtr ResolveHex(Request& call) {
-  if (IsNumber(call.type(0))) return RowWise([](ByteWriter& out, int64_t n) { AppendInBase(n, 16, out); })(call);
+  if (IsNumber(call.type(0)))
+    return RowWise([](ByteWriter& out, int64_t n) { AppendInBase(n, 16, out); })(call);
   return RowWise([](Bytes bytes) { return arrow::HexEncode(Text(bytes)); })(call);
 }
 
@@ -41,10 +42,12 @@ bool Unhex(ByteWriter& out, Text text) {
 bool ConvertBase(ByteWriter& out, Text text, int32_t from, int32_t to) {
   TextCursor cursor(text);
   cursor.TakeAny(" ");
-  if (from < 2 || from > 36 || to < -36 || to > 36 || std::abs(to) < 2 || cursor.done()) return false;
+  if (from < 2 || from > 36 || to < -36 || to > 36 || std::abs(to) < 2 || cursor.done())
+    return false;
   bool is_negative = cursor.Accept('-');
   uint64_t value = 0;
-  if (std::from_chars(cursor.rest().begin(), text.end(), value, from).ec == std::errc::result_out_of_range) {
+  if (std::from_chars(cursor.rest().begin(), text.end(), value, from).ec ==
+      std::errc::result_out_of_range) {
     Fail("overflow in conv: '{}' has more than 64 bits", Printable(text));
   }
   const bool has_top_bit = value > INT64_MAX;
@@ -63,22 +66,27 @@ void Base64(ByteWriter& out, Bytes bytes) {
     const Text line = bytes.substr(done, kBytesPerLine);
     char* place = out.Reserve(2 * kBytesPerLine);
     out.Commit(place + EVP_EncodeBlock(reinterpret_cast<uint8_t*>(place),
-                                       reinterpret_cast<const uint8_t*>(line.data()), static_cast<int>(line.size())));
+                                       reinterpret_cast<const uint8_t*>(line.data()),
+                                       static_cast<int>(line.size())));
   }
 }
 
 /// As MIME does, it ignores characters that are not of its alphabet.
 bool Unbase64(ByteWriter& out, Text text) {
-  const auto is_digit = [](unsigned char c) { return std::isalnum(c) != 0 || c == '+' || c == '/'; };
+  const auto is_digit = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '+' || c == '/';
+  };
   const Text padding = text.substr(std::min(text.find('='), text.size()));
   std::vector<uint8_t> digits;
   std::copy_if(text.begin(), padding.begin(), std::back_inserter(digits), is_digit);
   const size_t count = digits.size();
-  const bool is_padded_well = padding.empty() || count % 4 == 3 || (count % 4 == 2 && padding.starts_with("=="));
+  const bool is_padded_well =
+      padding.empty() || count % 4 == 3 || (count % 4 == 2 && padding.starts_with("=="));
   if (count % 4 == 1 || !is_padded_well || std::ranges::any_of(padding, is_digit)) return false;
   digits.resize((count + 3) / 4 * 4, 'A');
   char* place = out.Reserve(digits.size());
-  EVP_DecodeBlock(reinterpret_cast<uint8_t*>(place), digits.data(), static_cast<int>(digits.size()));
+  EVP_DecodeBlock(reinterpret_cast<uint8_t*>(place), digits.data(),
+                  static_cast<int>(digits.size()));
   out.Commit(place + count * 3 / 4);
   return true;
 }

@@ -16,7 +16,8 @@ namespace {
 
 /// The common part of Java's DecimalFormat: "$#,##0.00#;($#)".
 struct NumberFormat {
-  explicit NumberFormat(int32_t places) : group(3), least_places(std::min(places, 340)), most_places(least_places) {}
+  explicit NumberFormat(int32_t places)
+      : group(3), least_places(std::min(places, 340)), most_places(least_places) {}
 
   explicit NumberFormat(Text pattern) {
     if (pattern.empty()) pattern = "#,##0";
@@ -55,17 +56,21 @@ struct NumberFormat {
 
   std::string Format(Numeral number) const {
     number.Round(most_places, Rounding::kHalfEven);
-    return Around(number.is_negative(), number.Whole(least_whole, group) + number.Fraction(least_places));
+    return Around(number.is_negative(),
+                  number.Whole(least_whole, group) + number.Fraction(least_places));
   }
 
-  std::string Format(Int128 digits, int scale) const { return Format(Numeral(digits, scale - shift)); }
+  std::string Format(Int128 digits, int scale) const {
+    return Format(Numeral(digits, scale - shift));
+  }
 
   std::string Format(double x) const {
     if (shift > 0) x *= 100;
     if (!std::isfinite(x)) return std::isnan(x) ? "NaN" : Around(x < 0, "\u221E");
     // What looks like a tie in the shortest digits is settled by the exact value.
     const bool is_rounded = Numeral(x).places() > most_places;
-    return Format(Numeral(is_rounded ? std::strtod(fmt::format("{:.{}f}", x, most_places).c_str(), nullptr) : x));
+    return Format(Numeral(
+        is_rounded ? std::strtod(fmt::format("{:.{}f}", x, most_places).c_str(), nullptr) : x));
   }
 
   Affixes positive;
@@ -88,12 +93,14 @@ ExprPtr FormatNumber(Request& call, Scale... scale) {
   }
   call.Coerce(1, arrow::int32());
   return call.Finish(arrow::utf8(), RowKernel([scale...](Number x, int32_t places) {
-                       return places < 0 ? std::nullopt : std::optional(NumberFormat(places).Format(x, scale...));
+                       return places < 0 ? std::nullopt
+                                         : std::optional(NumberFormat(places).Format(x, scale...));
                      }));
 }
 
 ExprPtr ResolveFormatNumber(Request& call) {
-  if (!IsFloat(call.CoerceToNumber(0))) return FormatNumber<Int128>(call, DigitsOf(*call.type(0)).scale);
+  if (!IsFloat(call.CoerceToNumber(0)))
+    return FormatNumber<Int128>(call, DigitsOf(*call.type(0)).scale);
   call.Coerce(0, arrow::float64());
   return FormatNumber<double>(call);
 }
@@ -121,12 +128,18 @@ struct Directive {
   char letter = 0;
 };
 
-std::string Signed(const Directive& directive, bool is_negative, std::string digits, bool is_finite = true) {
+std::string Signed(const Directive& directive, bool is_negative, std::string digits,
+                   bool is_finite = true) {
   const bool is_bracketed = is_negative && directive.Has('(');
-  const std::string sign = is_bracketed ? "(" : is_negative ? "-" : directive.Has('+') ? "+" : directive.Has(' ') ? " " : "";
+  const std::string sign = is_bracketed         ? "("
+                           : is_negative        ? "-"
+                           : directive.Has('+') ? "+"
+                           : directive.Has(' ') ? " "
+                                                : "";
   if (is_bracketed) digits += ')';
   const int64_t missing = directive.width - std::ssize(sign) - std::ssize(digits);
-  return sign + std::string(directive.Has('0') && is_finite && missing > 0 ? missing : 0, '0') + digits;
+  return sign + std::string(directive.Has('0') && is_finite && missing > 0 ? missing : 0, '0') +
+         digits;
 }
 
 std::string FormatReal(const Directive& directive, Numeral number) {
@@ -150,11 +163,14 @@ std::optional<std::string> FormatInteger(const Directive& directive, int64_t val
   const uint64_t bits = width == 8 ? value : value & ((int64_t{1} << 8 * width) - 1);
   if (directive.kind() == 'x') {
     const bool has_prefix = directive.Has('#');
-    return fmt::format("{}{:0{}x}", has_prefix ? "0x" : "", bits,
-                       std::max<int64_t>(directive.Has('0') ? directive.width - 2 * has_prefix : 1, 1));
+    return fmt::format(
+        "{}{:0{}x}", has_prefix ? "0x" : "", bits,
+        std::max<int64_t>(directive.Has('0') ? directive.width - 2 * has_prefix : 1, 1));
   }
-  if (directive.letter == 'o') return Signed(directive, false, fmt::format("{}{:o}", directive.Has('#') ? "0" : "", bits));
-  if (directive.letter == 'd') return Signed(directive, value < 0, Numeral(value, 0).Whole(1, directive.Has(',') ? 3 : 0));
+  if (directive.letter == 'o')
+    return Signed(directive, false, fmt::format("{}{:o}", directive.Has('#') ? "0" : "", bits));
+  if (directive.letter == 'd')
+    return Signed(directive, value < 0, Numeral(value, 0).Whole(1, directive.Has(',') ? 3 : 0));
   if (directive.kind() != 'c' || value < 0 || value > 0x10FFFF) return std::nullopt;
   ByteWriter character;
   AppendCodePoint(static_cast<int32_t>(value), character);
@@ -166,16 +182,20 @@ struct Argument {
   std::optional<std::string> Format(const Directive& directive, int64_t row) const {
     if (values.size == 1) row = 0;
     if (directive.kind() == 'b') {
-      const bool is_false = values.IsNull(row) || (type->id() == arrow::Type::BOOL && !values.as<bool>()[row]);
+      const bool is_false =
+          values.IsNull(row) || (type->id() == arrow::Type::BOOL && !values.as<bool>()[row]);
       return is_false ? "false" : "true";
     }
     if (values.IsNull(row) || directive.kind() == 's') {
       const Text text = values.IsNull(row) ? "null" : texts.BytesAt(row);
-      return std::string(text.substr(0, SkipCharacters(text, 0, directive.precision.value_or(INT32_MAX))));
+      return std::string(
+          text.substr(0, SkipCharacters(text, 0, directive.precision.value_or(INT32_MAX))));
     }
-    if (IsInteger(type)) return FormatInteger(directive, static_cast<int64_t>(IntegerAt(values, row)), values.width);
+    if (IsInteger(type))
+      return FormatInteger(directive, static_cast<int64_t>(IntegerAt(values, row)), values.width);
     if (!IsNumber(type) || Text("efg").find(directive.kind()) == Text::npos) return std::nullopt;
-    if (IsDecimal(type)) return FormatReal(directive, Numeral(IntegerAt(values, row), DigitsOf(*type).scale));
+    if (IsDecimal(type))
+      return FormatReal(directive, Numeral(IntegerAt(values, row), DigitsOf(*type).scale));
     const double x = values.width == 4 ? values.as<float>()[row] : values.as<double>()[row];
     if (std::isfinite(x)) return FormatReal(directive, Numeral(x));
     return std::isnan(x) ? "NaN" : Signed(directive, x < 0, "Infinity", /*is_finite=*/false);
@@ -186,7 +206,8 @@ struct Argument {
   Column texts;
 };
 
-void AppendFormatted(Text format, std::span<const Argument> arguments, int64_t row, ByteWriter& out) {
+void AppendFormatted(Text format, std::span<const Argument> arguments, int64_t row,
+                     ByteWriter& out) {
   int64_t next = 0;
   int64_t last = 0;
   for (TextCursor text(format); out.Append(text.Take(text.rest().find('%'))), text.Accept('%');) {
@@ -194,11 +215,12 @@ void AppendFormatted(Text format, std::span<const Argument> arguments, int64_t r
     std::optional<std::string> value = directive.letter == 'n' ? "\n" : "%";
     if (directive.letter != 'n' && directive.letter != '%') {
       if (!directive.Has('<')) last = directive.index ? *directive.index : ++next;
-      if (last < 1 || last > std::ssize(arguments)) Fail("the format '{}' lacks its value number {}", Printable(format), last);
+      if (last < 1 || last > std::ssize(arguments))
+        Fail("the format '{}' lacks its value number {}", Printable(format), last);
       value = arguments[last - 1].Format(directive, row);
       if (!value) {
-        Fail("%{} in the format '{}' does not suit {}", Printable({&directive.letter, 1}), Printable(format),
-             SqlName(*arguments[last - 1].type));
+        Fail("%{} in the format '{}' does not suit {}", Printable({&directive.letter, 1}),
+             Printable(format), SqlName(*arguments[last - 1].type));
       }
     }
     const std::string spaces(std::max<int64_t>(directive.width - CountCharacters(*value), 0), ' ');
@@ -218,7 +240,8 @@ ExprPtr ResolveFormatString(Request& call) {
     std::vector<Argument> arguments;
     for (size_t i = 1; i < in.columns.size(); ++i) {
       const Column& values = in.columns[i];
-      arguments.push_back({in.call.args[i]->type, values, Evaluate(*spellers[i - 1], {values.size, {values}})});
+      arguments.push_back(
+          {in.call.args[i]->type, values, Evaluate(*spellers[i - 1], {values.size, {values}})});
     }
     const Reader<Text> formats(in.columns[0]);
     return row_wise::WriteRows(in, [&](ByteWriter& out, int64_t row) {

@@ -15,10 +15,13 @@ namespace {
 /// Fetching an algorithm takes longer than hashing a value, so each is fetched once.
 template <int kBits>
 void AppendDigest(ByteWriter& out, Bytes bytes) {
-  static const std::string kName = kBits == 128 ? "MD5" : kBits == 160 ? "SHA1" : fmt::format("SHA{}", kBits);
+  static const std::string kName = kBits == 128   ? "MD5"
+                                   : kBits == 160 ? "SHA1"
+                                                  : fmt::format("SHA{}", kBits);
   static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, kName.c_str(), nullptr);
   std::array<uint8_t, kBits / 8> digest{};
-  if (kAlgorithm == nullptr || EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, kAlgorithm, nullptr) != 1) {
+  if (kAlgorithm == nullptr ||
+      EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, kAlgorithm, nullptr) != 1) {
     Fail("this machine's OpenSSL does not compute {}", kName);
   }
   constexpr Text kDigits = "0123456789abcdef";
@@ -37,11 +40,13 @@ bool Sha2(ByteWriter& out, Bytes bytes, int32_t bits) {
 
 bool HoldsMap(const arrow::DataType& type) {
   return type.id() == arrow::Type::MAP ||
-         std::ranges::any_of(StorageOf(type).fields(), [](const auto& field) { return HoldsMap(*field->type()); });
+         std::ranges::any_of(StorageOf(type).fields(),
+                             [](const auto& field) { return HoldsMap(*field->type()); });
 }
 
 template <class Word>
-Resolver RowHash(PoolVector<Word> (*hash)(const Batch&, const arrow::Schema&, std::span<const int>)) {
+Resolver RowHash(PoolVector<Word> (*hash)(const Batch&, const arrow::Schema&,
+                                          std::span<const int>)) {
   return [hash](Request& call) {
     arrow::FieldVector fields;
     for (size_t i = 0; i < call.args.size(); ++i) {
@@ -52,7 +57,8 @@ Resolver RowHash(PoolVector<Word> (*hash)(const Batch&, const arrow::Schema&, st
       Batch batch{in.rows, {}};
       for (size_t i = 0; i < in.columns.size(); ++i) batch.columns.push_back(in.Expanded(i));
       Column result = Column::Fixed(sizeof(Word), in.rows);
-      std::ranges::copy(hash(batch, *schema, FirstIndices(schema->num_fields())), result.as<Word>());
+      std::ranges::copy(hash(batch, *schema, FirstIndices(schema->num_fields())),
+                        result.as<Word>());
       return result;
     };
     return call.Finish(SqlTypeOf<std::make_signed_t<Word>>(), compute, {.propagates_null = false});

@@ -52,16 +52,17 @@ ExprPtr ExtractFromInterval(Request& call, std::optional<IntervalUnit> unit) {
   if (!unit || *unit < units.first || *unit > units.last) {
     Fail("an INTERVAL {} has no field {}", NameOf(units), Printable(*call.ConstantText(0)));
   }
-  const TypePtr type = unit == kSecond                  ? arrow::decimal128(8, 6)
+  const TypePtr type = unit == kSecond                 ? arrow::decimal128(8, 6)
                        : unit == kYear || unit == kDay ? arrow::int32()
-                                                        : arrow::int8();
+                                                       : arrow::int8();
   if (!is_calendar) {
     return call.Finish(type, RowKernel([unit](Text /*name*/, Int128 amount) {
                          return FieldOf(static_cast<int64_t>(amount), *unit);
                        }));
   }
   return call.Finish(type, RowKernel([unit](Text /*name*/, CalendarInterval interval) {
-                       return FieldOf(*unit < kDay ? interval.months : interval.nanos / 1000, *unit) +
+                       return FieldOf(*unit < kDay ? interval.months : interval.nanos / 1000,
+                                      *unit) +
                               (unit == kDay ? interval.days : 0);
                      }));
 }
@@ -74,20 +75,23 @@ ExprPtr ResolveExtract(Request& call) {
     return ExtractFromInterval(call, IntervalUnitNamed(function));
   }
   if (function == "second") {
-    return RowWise([](Text /*name*/, Timestamp time) { return FloorMod(time.micros, kMicrosPerMinute); },
-                   {.result = arrow::decimal128(8, 6)})(call);
+    return RowWise(
+        [](Text /*name*/, Timestamp time) { return FloorMod(time.micros, kMicrosPerMinute); },
+        {.result = arrow::decimal128(8, 6)})(call);
   }
   const ExprPtr field = Call(function, {call.args[1]});
   return function == "weekday" ? Call("+", {field, IntLiteral(1)}) : field;
 }
 
 /// Whole numbers, of which the missing are 0, and then perhaps seconds.
-ExprPtr MakeInterval(Request& call, size_t count, bool has_seconds, const TypePtr& type, Compute compute) {
+ExprPtr MakeInterval(Request& call, size_t count, bool has_seconds, const TypePtr& type,
+                     Compute compute) {
   call.args.resize(count, IntLiteral(0));
   for (size_t i = 0; i < count; ++i) {
     call.Coerce(i, has_seconds && i + 1 == count ? arrow::decimal128(18, 6) : arrow::int32());
   }
-  return call.Finish(type, std::move(compute), {.null_is_error = Message("overflow in " + call.name)});
+  return call.Finish(type, std::move(compute),
+                     {.null_is_error = Message("overflow in " + call.name)});
 }
 
 Int128 TimeOf(int32_t hours, int32_t minutes, int64_t micros) {
@@ -120,12 +124,14 @@ ExprPtr ResolveWindow(Request& call) {
   call.name = "window_start";
   const ExprPtr start = call.Finish(
       call.type(0), RowKernel([=](int64_t time) {
-        return MicrosOf(0, Int128{time} - FloorMod(FloorMod(time, length) - FloorMod(offset, length), length));
+        return MicrosOf(
+            0, Int128{time} - FloorMod(FloorMod(time, length) - FloorMod(offset, length), length));
       }),
       {.most_inputs = 1});
   const ExprPtr end = Call("+", {start, WholeLiteral(length, IntervalType({kDay, kSecond}))});
-  return Call("case", {Call("isnotnull", {start}),
-                       Call("named_struct", {TextLiteral("start"), start, TextLiteral("end"), end})});
+  return Call("case",
+              {Call("isnotnull", {start}),
+               Call("named_struct", {TextLiteral("start"), start, TextLiteral("end"), end})});
 }
 
 }  // namespace

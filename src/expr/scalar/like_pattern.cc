@@ -11,7 +11,8 @@ LikePattern::LikePattern(std::string_view pattern, std::string_view escape) : ru
     if (character == escape) {
       character = rest.empty() ? "" : PopFirst(rest);
       if (character != "%" && character != "_" && character != escape) {
-        Fail("in the LIKE pattern '{}', {} may stand only before %, _ and itself", Printable(pattern), escape);
+        Fail("in the LIKE pattern '{}', {} may stand only before %, _ and itself",
+             Printable(pattern), escape);
       }
       runs_.back().back() += character;
     } else if (character == "%") {
@@ -36,7 +37,8 @@ bool LikePattern::Matches(std::string_view text) const {
 
 inline bool LikePattern::RemovePrefix(const Run& run, std::string_view& text) {
   for (auto piece = run.begin();; PopFirst(text)) {
-    if (!piece->empty() && (text.empty() || text[0] != piece->front() || !text.starts_with(*piece))) return false;
+    if (!piece->empty() && (text.empty() || text[0] != piece->front() || !text.starts_with(*piece)))
+      return false;
     text.remove_prefix(piece->size());
     if (++piece == run.end()) return true;
     if (text.empty()) return false;

@@ -27,7 +27,9 @@ ExprPtr ResolveLog(Request& call) {
 }
 
 /// In Java, 1 to the power of NaN or infinity is NaN.
-double Power(double x, double y) { return std::abs(x) == 1 && !std::isfinite(y) ? NAN : std::pow(x, y); }
+double Power(double x, double y) {
+  return std::abs(x) == 1 && !std::isfinite(y) ? NAN : std::pow(x, y);
+}
 
 /// As Spark does it: by the number's shortest decimal digits.
 double RoundFloat(double x, int places, Rounding rounding) {
@@ -47,10 +49,12 @@ ExprPtr RoundExact(const Request& call, const TypePtr& result, int places, Round
   const int kept = std::min(places, scale);
   KernelTraits traits;
   if (places < 0) {
-    traits.null_is_error = Message(fmt::format("overflow of {} in {}({{0}}, {})", SqlName(*result), call.name, places));
+    traits.null_is_error = Message(
+        fmt::format("overflow of {} in {}({{0}}, {})", SqlName(*result), call.name, places));
   }
   return call.Finish(result, RowKernel([=, range = RangeOfType(*result)](Int128 x) {
-                       return Within(range, ShiftDigits(*ShiftDigits(x, kept - scale, rounding), std::max(-kept, 0)));
+                       return Within(range, ShiftDigits(*ShiftDigits(x, kept - scale, rounding),
+                                                        std::max(-kept, 0)));
                      }),
                      traits);
 }
@@ -58,7 +62,8 @@ ExprPtr RoundExact(const Request& call, const TypePtr& result, int places, Round
 ExprPtr RoundToPlaces(Request& call, Rounding rounding) {
   constexpr int kFarthest = 400;  // No double has a digit past this place.
   const TypePtr type = call.CoerceToNumber(0);
-  const int places = std::clamp(call.args.size() > 1 ? call.ConstantInt(1).value_or(0) : 0, -kFarthest, kFarthest);
+  const int places =
+      std::clamp(call.args.size() > 1 ? call.ConstantInt(1).value_or(0) : 0, -kFarthest, kFarthest);
   if (IsFloat(type)) {
     const auto kernel = [=]<class T>(T) {
       return RowKernel([=](T x) { return static_cast<T>(RoundFloat(x, places, rounding)); });
@@ -68,7 +73,8 @@ ExprPtr RoundToPlaces(Request& call, Rounding rounding) {
   if (IsInteger(type)) return RoundExact(call, type, places, rounding);
   const Digits digits = DigitsOf(*type);
   const int scale = std::clamp(places, 0, digits.scale);
-  return RoundExact(call, BoundedDecimal(std::max(digits.whole(), -places) + 1 + scale, scale), places, rounding);
+  return RoundExact(call, BoundedDecimal(std::max(digits.whole(), -places) + 1 + scale, scale),
+                    places, rounding);
 }
 
 Resolver Rounder(Rounding rounding) {
@@ -79,12 +85,15 @@ Resolver FloorOrCeiling(Rounding rounding) {
   return [rounding](Request& call) {
     const TypePtr type = call.CoerceToNumber(0);
     if (call.args.size() == 2) {
-      const Digits digits = !IsFloat(type) ? DigitsOf(*type) : type->byte_width() == 4 ? Digits{14, 7} : Digits{30, 15};
+      const Digits digits = !IsFloat(type)            ? DigitsOf(*type)
+                            : type->byte_width() == 4 ? Digits{14, 7}
+                                                      : Digits{30, 15};
       call.Coerce(0, arrow::decimal128(digits.precision, digits.scale));
       return RoundToPlaces(call, rounding);
     }
     if (IsInteger(type)) return CastTo(call.args[0], arrow::int64());
-    if (IsDecimal(type)) return DigitsOf(*type).scale == 0 ? call.args[0] : RoundToPlaces(call, rounding);
+    if (IsDecimal(type))
+      return DigitsOf(*type).scale == 0 ? call.args[0] : RoundToPlaces(call, rounding);
     return RowWise([rounding](double x) -> int64_t {
       const double whole = rounding == Rounding::kFloor ? std::floor(x) : std::ceil(x);
       if (std::abs(whole) < 0x1p63) return static_cast<int64_t>(whole);
@@ -94,7 +103,8 @@ Resolver FloorOrCeiling(Rounding rounding) {
 }
 
 std::optional<int64_t> WidthBucket(double x, double from, double to, int64_t count) {
-  if (count <= 0 || count == INT64_MAX || std::isnan(x) || from == to || !std::isfinite(from) || !std::isfinite(to)) {
+  if (count <= 0 || count == INT64_MAX || std::isnan(x) || from == to || !std::isfinite(from) ||
+      !std::isfinite(to)) {
     return std::nullopt;
   }
   if (from < to ? x < from : x > from) return 0;

@@ -15,9 +15,11 @@ ExprPtr ResolveLike(Request& call) {
   const std::string escape = call.args.size() > 2 ? call.ConstantText(2).value_or("") : "\\";
   if (CountCharacters(escape) != 1) Fail("the escape of LIKE must be one character");
   call.Coerce(0, arrow::utf8());
-  Prepared<LikePattern> like(call, 1, [escape](Text pattern) { return LikePattern(pattern, escape); });
-  return call.Finish(arrow::boolean(),
-                     RowKernel([like](Text text, Text pattern) mutable { return like(pattern).Matches(text); }),
+  Prepared<LikePattern> like(call, 1,
+                             [escape](Text pattern) { return LikePattern(pattern, escape); });
+  return call.Finish(arrow::boolean(), RowKernel([like](Text text, Text pattern) mutable {
+                       return like(pattern).Matches(text);
+                     }),
                      {.can_fail = !like.is_constant()});
 }
 
@@ -33,20 +35,25 @@ Resolver WithRegex(Result (*function)(const Regex&, Text, Rest...), RowWiseOptio
     Prepared<Regex> regex(call, 1);
     RowWiseOptions own = options;
     own.can_fail = sizeof...(Rest) > 0 || !regex.is_constant();
-    return RowWise([function, regex](Text text, Text pattern, Rest... rest) mutable {
-      return function(regex(pattern), text, rest...);
-    }, own)(call);
+    return RowWise(
+        [function, regex](Text text, Text pattern, Rest... rest) mutable {
+          return function(regex(pattern), text, rest...);
+        },
+        own)(call);
   };
 }
 
 template <class... Rest>
-Resolver WithRegex(void (*function)(ByteWriter&, const Regex&, Text, Rest...), RowWiseOptions options) {
+Resolver WithRegex(void (*function)(ByteWriter&, const Regex&, Text, Rest...),
+                   RowWiseOptions options) {
   options.can_fail = true;
   return [=](Request& call) {
     Prepared<Regex> regex(call, 1);
-    return RowWise([function, regex](ByteWriter& out, Text text, Text pattern, Rest... rest) mutable {
-      function(out, regex(pattern), text, rest...);
-    }, options)(call);
+    return RowWise(
+        [function, regex](ByteWriter& out, Text text, Text pattern, Rest... rest) mutable {
+          function(out, regex(pattern), text, rest...);
+        },
+        options)(call);
   };
 }
 
@@ -58,7 +65,8 @@ std::span<Text> GroupsUpTo(const Regex& regex, int64_t last) {
 }
 
 Text GroupAt(std::span<const Text> groups, int64_t number) {
-  if (number < 0 || number >= std::ssize(groups)) Fail("the regular expression has no group {}", number);
+  if (number < 0 || number >= std::ssize(groups))
+    Fail("the regular expression has no group {}", number);
   return groups[number];
 }
 
@@ -106,7 +114,9 @@ void Split(ByteWriter& out, const Regex& regex, Text text, int32_t limit) {
   int64_t left = limit > 0 ? limit : INT64_MAX;
   out.Append(packed::kPresent);
   regex.ForEachMatch(text, {&match, 1}, [&] {
-    if (match.empty() && (match.begin() == text.begin() || (regex.is_empty() && match.end() == text.end()))) return true;
+    if (match.empty() &&
+        (match.begin() == text.begin() || (regex.is_empty() && match.end() == text.end())))
+      return true;
     if (--left == 0) return false;
     AppendElement({std::exchange(done, match.end()), match.begin()}, out);
     return true;
@@ -133,7 +143,8 @@ int64_t ReadGroupNumber(TextCursor& text, const std::vector<std::string>& names)
   return *number;
 }
 
-void AppendReplacement(Text replacement, const Regex& regex, std::span<const Text> groups, ByteWriter& out) {
+void AppendReplacement(Text replacement, const Regex& regex, std::span<const Text> groups,
+                       ByteWriter& out) {
   for (TextCursor text(replacement); !text.done();) {
     if (text.Accept('$')) {
       out.Append(GroupAt(groups, ReadGroupNumber(text, regex.group_names())));
@@ -145,12 +156,14 @@ void AppendReplacement(Text replacement, const Regex& regex, std::span<const Tex
   }
 }
 
-void ReplaceMatches(ByteWriter& out, const Regex& regex, Text text, Text replacement, int32_t start) {
+void ReplaceMatches(ByteWriter& out, const Regex& regex, Text text, Text replacement,
+                    int32_t start) {
   if (start < 1) Fail("the position of regexp_replace counts from 1, and cannot be {}", start);
   const size_t skipped = SkipCharacters(text, 0, start - 1);
   const char* done = text.data();
   if (start == 1 || skipped < text.size()) {
-    const std::span<Text> groups = GroupsUpTo(regex, replacement.find('$') == Text::npos ? 0 : INT32_MAX);
+    const std::span<Text> groups =
+        GroupsUpTo(regex, replacement.find('$') == Text::npos ? 0 : INT32_MAX);
     regex.ForEachMatch(text.substr(skipped), groups, [&] {
       out.Append({std::exchange(done, groups[0].end()), groups[0].begin()});
       AppendReplacement(replacement, regex, groups, out);

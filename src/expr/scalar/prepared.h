@@ -12,7 +12,8 @@ class Prepared {
   using Make = std::function<T(Text)>;
 
   /// Coerces argument i to text.
-  Prepared(Request& call, size_t i, Make make = [](Text text) { return T(text); })
+  Prepared(
+      Request& call, size_t i, Make make = [](Text text) { return T(text); })
       : make_(std::move(make)) {
     call.Coerce(i, SqlTypeOf<Text>());
     argument_ = call.args[i] = FoldedIfPossible(call.args[i]);

@@ -73,9 +73,9 @@ class Translator {
 
   void Property() {
     static const std::map<std::string_view, std::string_view> kPosix = {
-        {"Alpha", "alpha"}, {"Alnum", "alnum"}, {"ASCII", "ascii"}, {"Blank", "blank"},
-        {"Cntrl", "cntrl"}, {"Digit", "digit"}, {"Graph", "graph"}, {"Lower", "lower"},
-        {"Print", "print"}, {"Punct", "punct"}, {"Space", "space"}, {"Upper", "upper"},
+        {"Alpha", "alpha"},  {"Alnum", "alnum"}, {"ASCII", "ascii"}, {"Blank", "blank"},
+        {"Cntrl", "cntrl"},  {"Digit", "digit"}, {"Graph", "graph"}, {"Lower", "lower"},
+        {"Print", "print"},  {"Punct", "punct"}, {"Space", "space"}, {"Upper", "upper"},
         {"XDigit", "xdigit"}};
     static const std::map<std::string_view, std::string_view> kCategories = {
         {"Alphabetic", "L"}, {"Letter", "L"}, {"Lowercase", "Ll"},
@@ -87,7 +87,8 @@ class Translator {
       return AddClass(fmt::format("[:{}{}:]", sense == 'P' ? "^" : "", kPosix.at(name)));
     }
     if (name.starts_with("Is")) name.remove_prefix(2);
-    result += fmt::format("\\{}{{{}}}", sense, kCategories.contains(name) ? kCategories.at(name) : name);
+    result +=
+        fmt::format("\\{}{{{}}}", sense, kCategories.contains(name) ? kCategories.at(name) : name);
   }
 
   void AddClass(std::string_view members) {
@@ -99,9 +100,11 @@ class Translator {
 };
 
 Regex::Finder PlainFinder(std::string_view sought) {
-  return [sought = std::string(sought)](std::string_view text, size_t from, std::span<std::string_view> groups) {
+  return [sought = std::string(sought)](std::string_view text, size_t from,
+                                        std::span<std::string_view> groups) {
     const size_t found = FindText(text, sought, from);
-    if (found != std::string_view::npos && !groups.empty()) groups[0] = text.substr(found, sought.size());
+    if (found != std::string_view::npos && !groups.empty())
+      groups[0] = text.substr(found, sought.size());
     return found != std::string_view::npos;
   };
 }
@@ -116,10 +119,12 @@ Regex::Finder FinderOf(const Translator& pattern) {
   if (pattern.has_dollar && pattern.result.find("\\p{") == std::string::npos) {
     for_lines = BacktrackingFinder(pattern.result);
   }
-  return [linear, for_lines](std::string_view text, size_t from, std::span<std::string_view> groups) {
-    if (for_lines && text.ends_with('\n')) return for_lines(text, from, groups);
-    return linear->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(groups.size()));
-  };
+  return
+      [linear, for_lines](std::string_view text, size_t from, std::span<std::string_view> groups) {
+        if (for_lines && text.ends_with('\n')) return for_lines(text, from, groups);
+        return linear->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(),
+                             static_cast<int>(groups.size()));
+      };
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ class Regex {
  public:
   /// Finds the first match from a byte on, and fills as many groups as there is room for: the whole
   /// match, then each pair of brackets. One that took no part has no data.
-  using Finder = std::function<bool(std::string_view text, size_t from, std::span<std::string_view> groups)>;
+  using Finder =
+      std::function<bool(std::string_view text, size_t from, std::span<std::string_view> groups)>;
 
   /// Fails on a wrong pattern. Texts must be padded, as a column's are.
   explicit Regex(std::string_view pattern);
@@ -26,7 +27,8 @@ class Regex {
 
   /// Calls `visit` after filling `groups`, at least one, for each match, while it gives true.
   template <class Visit>
-  void ForEachMatch(std::string_view text, std::span<std::string_view> groups, const Visit& visit) const {
+  void ForEachMatch(std::string_view text, std::span<std::string_view> groups,
+                    const Visit& visit) const {
     for (size_t from = 0; Find(text, from, groups) && visit();) {
       from = groups[0].end() - text.begin();
       if (!groups[0].empty()) continue;

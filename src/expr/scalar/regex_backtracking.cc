@@ -27,11 +27,13 @@ boost::wregex Compile(const std::string& pattern) {
 }  // namespace
 
 Regex::Finder BacktrackingFinder(const std::string& pattern) {
-  return [regex = Compile(pattern)](std::string_view text, size_t from, std::span<std::string_view> groups) {
+  return [regex = Compile(pattern)](std::string_view text, size_t from,
+                                    std::span<std::string_view> groups) {
     boost::match_results<Characters> match;
     try {
       const auto flags = from > 0 ? boost::match_prev_avail : boost::match_default;
-      if (!boost::regex_search(At(text, from), At(text, text.size()), match, regex, flags, At(text, 0))) {
+      if (!boost::regex_search(At(text, from), At(text, text.size()), match, regex, flags,
+                               At(text, 0))) {
         return false;
       }
     } catch (const std::out_of_range&) {

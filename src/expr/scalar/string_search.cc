@@ -53,7 +53,8 @@ std::optional<Text> SplitPart(Text text, Text delimiter, int32_t number) {
   };
   int64_t skipped = number < 0 ? number + 1 : number - 1;
   if (number < 0) {
-    for (size_t end = end_of_part(0); end != Text::npos; end = end_of_part(end + delimiter.size())) ++skipped;
+    for (size_t end = end_of_part(0); end != Text::npos; end = end_of_part(end + delimiter.size()))
+      ++skipped;
   }
   size_t begin = 0;
   for (; skipped > 0 && end_of_part(begin) != Text::npos; --skipped) {

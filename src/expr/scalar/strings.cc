@@ -58,7 +58,8 @@ Resolver Padding(bool on_left) {
       if (on_left) out.Append(text);
     };
     const Text filler = std::is_same_v<T, Text> ? " " : Text("\0", 1);
-    return RowWise(pad, {.defaults = {TextLiteral(filler)}, .result = SqlTypeOf<T>(), .can_fail = true});
+    return RowWise(pad,
+                   {.defaults = {TextLiteral(filler)}, .result = SqlTypeOf<T>(), .can_fail = true});
   });
 }
 
@@ -72,8 +73,10 @@ void Overlay(ByteWriter& out, T text, T part, int32_t position, int32_t length) 
 /// With two arguments, the characters come first unless `text_is_first`.
 Resolver Trimming(bool left, bool right, bool text_is_first = false) {
   const auto trim = [=](Text text, Text characters) {
-    for (Text rest = text; left && !rest.empty() && characters.find(PopFirst(rest)) != Text::npos;) text = rest;
-    for (Text rest = text; right && !rest.empty() && characters.find(PopLast(rest)) != Text::npos;) text = rest;
+    for (Text rest = text; left && !rest.empty() && characters.find(PopFirst(rest)) != Text::npos;)
+      text = rest;
+    for (Text rest = text; right && !rest.empty() && characters.find(PopLast(rest)) != Text::npos;)
+      text = rest;
     return text;
   };
   return [text_is_first, resolve = RowWise(trim, {.defaults = {TextLiteral(" ")}})](Request& call) {
@@ -85,13 +88,16 @@ Resolver Trimming(bool left, bool right, bool text_is_first = false) {
 Column Concat(const Inputs& in) {
   const std::vector<Reader<Text>> parts(in.columns.begin(), in.columns.end());
   return row_wise::WriteRows(in, [&](ByteWriter& out, int64_t row) {
-    for (const Reader<Text>& part : parts) out.Commit(CopyPadded(out.Reserve(part[row].size()), part[row]));
+    for (const Reader<Text>& part : parts)
+      out.Commit(CopyPadded(out.Reserve(part[row].size()), part[row]));
     return true;
   });
 }
 
 ExprPtr ResolveConcat(Request& call) {
-  const auto count = [&](bool (*is)(const TypePtr&)) { return std::ranges::count_if(call.args, is, &Expr::type); };
+  const auto count = [&](bool (*is)(const TypePtr&)) {
+    return std::ranges::count_if(call.args, is, &Expr::type);
+  };
   if (count(IsArray) > 0) return Call("array_concat", call.args);
   const bool is_binary = !call.args.empty() && count(IsBinary) == std::ssize(call.args);
   const TypePtr type = is_binary ? arrow::binary() : arrow::utf8();
@@ -148,7 +154,8 @@ ExprPtr ResolveElt(Request& call) {
     branches.push_back(Call("=", {call.args[0], IntLiteral(i)}));
     branches.push_back(call.args[i]);
   }
-  branches.push_back(Call("raise_error", {Call("concat", {TextLiteral("elt has no value number "), call.args[0]})}));
+  branches.push_back(Call(
+      "raise_error", {Call("concat", {TextLiteral("elt has no value number "), call.args[0]})}));
   return Call("case", branches);
 }
 

@@ -20,11 +20,22 @@ struct Unit {
   explicit Unit(Text name) {
     constexpr int64_t kWeek = 7 * kMicrosPerDay;
     static const std::map<std::string, std::pair<int, int64_t>> kUnits = {
-        {"year", {12, 0}},      {"yyyy", {12, 0}},  {"yy", {12, 0}}, {"quarter", {3, 0}},
-        {"month", {1, 0}},      {"mon", {1, 0}},    {"mm", {1, 0}},  {"week", {0, kWeek}},
-        {"day", {0, kMicrosPerDay}},       {"dd", {0, kMicrosPerDay}}, {"dayofyear", {0, kMicrosPerDay}},
-        {"hour", {0, kMicrosPerHour}},     {"minute", {0, kMicrosPerMinute}},
-        {"second", {0, kMicrosPerSecond}}, {"millisecond", {0, 1000}}, {"microsecond", {0, 1}}};
+        {"year", {12, 0}},
+        {"yyyy", {12, 0}},
+        {"yy", {12, 0}},
+        {"quarter", {3, 0}},
+        {"month", {1, 0}},
+        {"mon", {1, 0}},
+        {"mm", {1, 0}},
+        {"week", {0, kWeek}},
+        {"day", {0, kMicrosPerDay}},
+        {"dd", {0, kMicrosPerDay}},
+        {"dayofyear", {0, kMicrosPerDay}},
+        {"hour", {0, kMicrosPerHour}},
+        {"minute", {0, kMicrosPerMinute}},
+        {"second", {0, kMicrosPerSecond}},
+        {"millisecond", {0, 1000}},
+        {"microsecond", {0, 1}}};
     const auto found = kUnits.find(arrow::internal::AsciiToLower(name));
     if (found != kUnits.end()) std::tie(months, micros) = found->second;
   }
@@ -45,7 +56,8 @@ struct Unit {
 Unit ConstantUnit(Request& call) {
   const std::string name = call.ConstantText(0).value_or("NULL");
   const Unit unit(name);
-  if (unit.months == 0 && unit.micros == 0) Fail("{} has no unit \"{}\"", call.name, Printable(name));
+  if (unit.months == 0 && unit.micros == 0)
+    Fail("{} has no unit \"{}\"", call.name, Printable(name));
   return unit;
 }
 
@@ -60,18 +72,22 @@ TypePtr CoerceToEither(Request& call, size_t i) {
 }
 
 ExprPtr ResolveTruncateDate(Request& call) {
-  return RowWise([units = Prepared<Unit>(call, 1)](Date date, Text name) mutable -> std::optional<Date> {
-    const Unit& unit = units(name);
-    if (!unit.spans_days()) return std::nullopt;
-    return Date{static_cast<int32_t>(unit.FirstDay(date.days))};
-  })(call);
+  return RowWise(
+      [units = Prepared<Unit>(call, 1)](Date date, Text name) mutable -> std::optional<Date> {
+        const Unit& unit = units(name);
+        if (!unit.spans_days()) return std::nullopt;
+        return Date{static_cast<int32_t>(unit.FirstDay(date.days))};
+      })(call);
 }
 
 ExprPtr ResolveTruncateTimestamp(Request& call) {
   return RowWise([units = Prepared<Unit>(call, 0)](Text name, Timestamp time) mutable {
     const Unit& unit = units(name);
-    if (unit.spans_days()) return AsTimestamp(MicrosOf(unit.FirstDay(FloorDiv(time.micros, kMicrosPerDay))));
-    return AsTimestamp(unit.micros == 0 ? std::nullopt : MicrosOf(0, Int128{time.micros} - FloorMod(time.micros, unit.micros)));
+    if (unit.spans_days())
+      return AsTimestamp(MicrosOf(unit.FirstDay(FloorDiv(time.micros, kMicrosPerDay))));
+    return AsTimestamp(unit.micros == 0
+                           ? std::nullopt
+                           : MicrosOf(0, Int128{time.micros} - FloorMod(time.micros, unit.micros)));
   })(call);
 }
 
@@ -80,29 +96,37 @@ ExprPtr ResolveAdd(Request& call) {
   const TypePtr type = CoerceToEither(call, 2);
   call.Coerce(1, arrow::int64());
   return call.Finish(type, RowKernel([unit](Text /*name*/, int64_t count, int64_t micros) {
-                       if (unit.months == 0) return MicrosOf(0, Int128{count} * unit.micros + micros);
-                       return MonthsLater(micros, std::clamp<int64_t>(count, INT32_MIN, INT32_MAX) * unit.months);
+                       if (unit.months == 0)
+                         return MicrosOf(0, Int128{count} * unit.micros + micros);
+                       return MonthsLater(
+                           micros, std::clamp<int64_t>(count, INT32_MIN, INT32_MAX) * unit.months);
                      }),
                      {.null_is_error = Message("overflow in timestampadd({0}, {1}, {2})")});
 }
 
 /// Counts whole units.
 ExprPtr ResolveDifference(Request& call) {
-  return RowWise([unit = ConstantUnit(call)](Text /*name*/, Timestamp start, Timestamp end) -> int64_t {
-    if (unit.months == 0) return static_cast<int64_t>((Int128{end.micros} - start.micros) / unit.micros);
-    const auto place = [](Timestamp time) {
-      const CivilDate date = CivilFromDays(FloorDiv(time.micros, kMicrosPerDay));
-      return std::pair(date.year * 12 + date.month, date.day * kMicrosPerDay + FloorMod(time.micros, kMicrosPerDay));
-    };
-    const auto [first_month, into_first] = place(start);
-    const auto [last_month, into_last] = place(end);
-    const int64_t months = last_month - first_month;
-    return (months - (months > 0 && into_last < into_first) + (months < 0 && into_last > into_first)) / unit.months;
-  })(call);
+  return RowWise(
+      [unit = ConstantUnit(call)](Text /*name*/, Timestamp start, Timestamp end) -> int64_t {
+        if (unit.months == 0)
+          return static_cast<int64_t>((Int128{end.micros} - start.micros) / unit.micros);
+        const auto place = [](Timestamp time) {
+          const CivilDate date = CivilFromDays(FloorDiv(time.micros, kMicrosPerDay));
+          return std::pair(date.year * 12 + date.month,
+                           date.day * kMicrosPerDay + FloorMod(time.micros, kMicrosPerDay));
+        };
+        const auto [first_month, into_first] = place(start);
+        const auto [last_month, into_last] = place(end);
+        const int64_t months = last_month - first_month;
+        return (months - (months > 0 && into_last < into_first) +
+                (months < 0 && into_last > into_first)) /
+               unit.months;
+      })(call);
 }
 
 Resolver Field(int64_t unit, int count) {
-  return RowWise([=](Timestamp time) -> int32_t { return FloorMod(time.micros, unit * count) / unit; });
+  return RowWise(
+      [=](Timestamp time) -> int32_t { return FloorMod(time.micros, unit * count) / unit; });
 }
 
 Resolver CountSince1970(int64_t unit) {
@@ -120,8 +144,9 @@ Resolver FromCount(int64_t unit) {
       const bool is_exact = scale <= 6 || count % PowerOfTen(scale - 6) == 0;
       return micros && is_exact ? MicrosOf(0, *micros) : std::nullopt;
     };
-    return call.Finish(TimestampType(), RowKernel(convert),
-                       {.null_is_error = Message(fmt::format("a TIMESTAMP cannot hold {}({{0}})", call.name))});
+    return call.Finish(
+        TimestampType(), RowKernel(convert),
+        {.null_is_error = Message(fmt::format("a TIMESTAMP cannot hold {}({{0}})", call.name))});
   };
 }
 
@@ -132,7 +157,8 @@ class Zones {
     auto found = zones_.find(name);
     if (found != zones_.end()) return found->second;
     const std::optional<TimeZone> zone = TimeZone::Find(name);
-    if (!zone) Fail("unknown time zone '{}'; write one such as 'Europe/Paris' or '+05:30'", Printable(name));
+    if (!zone)
+      Fail("unknown time zone '{}'; write one such as 'Europe/Paris' or '+05:30'", Printable(name));
     return zones_.emplace(name, *zone).first->second;
   }
 
@@ -143,7 +169,8 @@ class Zones {
 Resolver ZoneShift(bool to_utc) {
   return RowWise(
       [to_utc, zones = Zones()](Timestamp time, Text name) mutable {
-        const int64_t shift = to_utc ? -zones[name].OffsetAtLocal(time.micros) : zones[name].OffsetAt(time.micros);
+        const int64_t shift =
+            to_utc ? -zones[name].OffsetAtLocal(time.micros) : zones[name].OffsetAt(time.micros);
         return AsTimestamp(MicrosOf(0, Int128{time.micros} + shift));
       },
       {.null_is_error = Message("overflow of TIMESTAMP in moving {0} to or from {1}")});
@@ -156,11 +183,13 @@ ExprPtr ResolveConvertZone(Request& call) {
 }
 
 Resolver MakeTimestamp(const TypePtr& type, CastMode mode) {
-  const auto make = [](int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute, int64_t micros) {
+  const auto make = [](int32_t year, int32_t month, int32_t day, int32_t hour, int32_t minute,
+                       int64_t micros) {
     const CivilDate date{year, month, day};
-    const bool is_valid = IsValidDate(date) && hour >= 0 && hour < 24 && minute >= 0 && minute < 60 &&
-                          micros >= 0 && micros <= kMicrosPerMinute;
-    return is_valid ? MicrosOf(DaysFromCivil(date), hour * kMicrosPerHour + minute * kMicrosPerMinute + micros)
+    const bool is_valid = IsValidDate(date) && hour >= 0 && hour < 24 && minute >= 0 &&
+                          minute < 60 && micros >= 0 && micros <= kMicrosPerMinute;
+    return is_valid ? MicrosOf(DaysFromCivil(date),
+                               hour * kMicrosPerHour + minute * kMicrosPerMinute + micros)
                     : std::nullopt;
   };
   return [=](Request& call) {
@@ -168,7 +197,8 @@ Resolver MakeTimestamp(const TypePtr& type, CastMode mode) {
     call.args.resize(6);
     for (int i = 0; i < 6; ++i) call.Coerce(i, i < 5 ? arrow::int32() : arrow::decimal128(16, 6));
     KernelTraits traits;
-    if (mode == CastMode::kAnsi) traits.null_is_error = Message("there is no time {0}-{1}-{2} {3}:{4}:{5}");
+    if (mode == CastMode::kAnsi)
+      traits.null_is_error = Message("there is no time {0}-{1}-{2} {3}:{4}:{5}");
     const ExprPtr reading = call.Finish(type, RowKernel(make), traits);
     return zone ? Call("to_utc_timestamp", {reading, zone}) : reading;
   };

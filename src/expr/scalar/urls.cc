@@ -15,7 +15,8 @@ bool IsAlphanumeric(char letter) { return std::isalnum(static_cast<uint8_t>(lett
 /// The byte of the escape, such as %2F, that `text` begins with.
 std::optional<char> EscapedByte(Text text) {
   uint8_t byte = 0;
-  if (text.size() < 3 || std::from_chars(&text[1], text.data() + 3, byte, 16).ptr != text.data() + 3) {
+  if (text.size() < 3 ||
+      std::from_chars(&text[1], text.data() + 3, byte, 16).ptr != text.data() + 3) {
     return std::nullopt;
   }
   return static_cast<char>(byte);
@@ -35,7 +36,9 @@ void Encode(ByteWriter& out, Text text) {
 bool Decode(ByteWriter& out, Text text) {
   std::string bytes;
   for (; !text.empty(); text.remove_prefix(text[0] == '%' ? 3 : 1)) {
-    const std::optional<char> byte = text[0] == '%' ? EscapedByte(text) : text[0] == '+' ? ' ' : text[0];
+    const std::optional<char> byte = text[0] == '%'   ? EscapedByte(text)
+                                     : text[0] == '+' ? ' '
+                                                      : text[0];
     if (!byte) return false;
     bytes += *byte;
   }
@@ -56,7 +59,8 @@ bool IsLegal(MaybeText part, Text marks) {
   for (size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
     const bool is_plain = IsAlphanumeric(letter) || (letter & 0x80) != 0 ||
-                          Text("_-!.~'()*;:@&=+$,/").find(letter) != Text::npos || marks.find(letter) != Text::npos;
+                          Text("_-!.~'()*;:@&=+$,/").find(letter) != Text::npos ||
+                          marks.find(letter) != Text::npos;
     if (!is_plain && (letter != '%' || !EscapedByte(text.substr(i)))) return false;
   }
   return true;
@@ -64,13 +68,15 @@ bool IsLegal(MaybeText part, Text marks) {
 
 bool IsHost(Text host) {
   if (host.starts_with('[')) return host.ends_with(']');
-  const bool is_address = std::ranges::count(host, '.') == 3 && host.find_first_not_of("0123456789.") == Text::npos;
+  const bool is_address =
+      std::ranges::count(host, '.') == 3 && host.find_first_not_of("0123456789.") == Text::npos;
   if (host.ends_with('.')) host.remove_suffix(1);
   for (MaybeText rest = host; rest;) {
     Text label = *rest;
     rest = CutAfter(label, '.');
     if (label.empty() || label.front() == '-' || label.back() == '-' ||
-        !std::ranges::all_of(label, [](char letter) { return IsAlphanumeric(letter) || letter == '-'; })) {
+        !std::ranges::all_of(label,
+                             [](char letter) { return IsAlphanumeric(letter) || letter == '-'; })) {
       return false;
     }
     if (!rest && label.size() < host.size() && label[0] <= '9' && !is_address) return false;
@@ -87,8 +93,11 @@ struct Url {
     if (const size_t colon = text.find_first_of(":/?"); colon != Text::npos && text[colon] == ':') {
       url.scheme = text.substr(0, colon);
       text.remove_prefix(colon + 1);
-      const auto suits_scheme = [](char letter) { return IsAlphanumeric(letter) || Text("+-.").find(letter) != Text::npos; };
-      if (colon == 0 || url.scheme->front() < 'A' || !std::ranges::all_of(*url.scheme, suits_scheme) || text.empty()) {
+      const auto suits_scheme = [](char letter) {
+        return IsAlphanumeric(letter) || Text("+-.").find(letter) != Text::npos;
+      };
+      if (colon == 0 || url.scheme->front() < 'A' ||
+          !std::ranges::all_of(*url.scheme, suits_scheme) || text.empty()) {
         return std::nullopt;
       }
       if (!text.starts_with('/')) return IsLegal(text, "?[]") ? std::optional(url) : std::nullopt;
@@ -102,7 +111,8 @@ struct Url {
     }
     url.path = text;
     url.file = Text(text.begin(), url.query.value_or(text).end());
-    const bool is_legal = IsLegal(url.authority, url.host ? "[]" : "") && IsLegal(url.path, "") && IsLegal(url.query, "?[]");
+    const bool is_legal = IsLegal(url.authority, url.host ? "[]" : "") && IsLegal(url.path, "") &&
+                          IsLegal(url.query, "?[]");
     return is_legal ? std::optional(url) : std::nullopt;
   }
 
@@ -110,8 +120,11 @@ struct Url {
     authority = text;
     const MaybeText after_user = CutAfter(text, '@');
     const Text server = after_user.value_or(text);
-    const size_t colon = std::min(server.find(':', server.starts_with('[') ? server.find(']') : 0), server.size());
-    if (!IsHost(server.substr(0, colon)) || server.find_first_not_of("0123456789", colon + 1) != Text::npos) return;
+    const size_t colon =
+        std::min(server.find(':', server.starts_with('[') ? server.find(']') : 0), server.size());
+    if (!IsHost(server.substr(0, colon)) ||
+        server.find_first_not_of("0123456789", colon + 1) != Text::npos)
+      return;
     host = server.substr(0, colon);
     if (after_user) user = text;
   }
@@ -134,7 +147,8 @@ MaybeText ValueOfKey(MaybeText query, Text key) {
   while (query) {
     Text pair = *query;
     query = CutAfter(pair, '&');
-    if (pair.starts_with(key) && pair.substr(key.size()).starts_with('=')) return pair.substr(key.size() + 1);
+    if (pair.starts_with(key) && pair.substr(key.size()).starts_with('='))
+      return pair.substr(key.size() + 1);
   }
   return std::nullopt;
 }
@@ -143,14 +157,16 @@ Resolver UrlPart(CastMode mode) {
   return [mode](Request& call) {
     const auto part_of = [mode](Text text, Text name) {
       const std::optional<Url> url = Url::Parse(text);
-      if (!url && mode == CastMode::kAnsi) Fail("'{}' is not a URL; try_parse_url gives NULL instead", Printable(text));
+      if (!url && mode == CastMode::kAnsi)
+        Fail("'{}' is not a URL; try_parse_url gives NULL instead", Printable(text));
       return url ? url->Part(name) : std::nullopt;
     };
     const auto value_of = [part_of](Text text, Text name, Text key) {
       return name == "QUERY" ? ValueOfKey(part_of(text, name), key) : std::nullopt;
     };
     const RowWiseOptions options{.can_fail = mode == CastMode::kAnsi};
-    return call.args.size() == 2 ? RowWise(part_of, options)(call) : RowWise(value_of, options)(call);
+    return call.args.size() == 2 ? RowWise(part_of, options)(call)
+                                 : RowWise(value_of, options)(call);
   };
 }
 

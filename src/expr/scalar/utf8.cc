@@ -21,17 +21,20 @@ constexpr int32_t kReplacement = 0xFFFD;
 
 void AppendAscii(std::string_view text, char first, char shift, ByteWriter& out) {
   out.Commit(std::ranges::transform(text, out.Reserve(text.size()), [=](char letter) {
-               return static_cast<char>(static_cast<uint8_t>(letter - first) < 26 ? letter + shift : letter);
+               return static_cast<char>(static_cast<uint8_t>(letter - first) < 26 ? letter + shift
+                                                                                  : letter);
              }).out);
 }
 
 /// A small letter whose capital is several letters also folds to several.
 void AppendCapital(int32_t code, bool as_title, ByteWriter& out) {
   std::array<int32_t, 4> folded{};
-  const auto count = utf8proc_category(code) == UTF8PROC_CATEGORY_LU
-                         ? 1
-                         : utf8proc_decompose_char(code, folded.data(), folded.size(), UTF8PROC_CASEFOLD, nullptr);
-  if (count <= 1) return AppendCodePoint(as_title ? utf8proc_totitle(code) : utf8proc_toupper(code), out);
+  const auto count =
+      utf8proc_category(code) == UTF8PROC_CATEGORY_LU
+          ? 1
+          : utf8proc_decompose_char(code, folded.data(), folded.size(), UTF8PROC_CASEFOLD, nullptr);
+  if (count <= 1)
+    return AppendCodePoint(as_title ? utf8proc_totitle(code) : utf8proc_toupper(code), out);
   for (int i = 0; i < count; ++i) {
     AppendCodePoint(as_title && i > 0 ? folded[i] : utf8proc_toupper(folded[i]), out);
   }
@@ -51,7 +54,8 @@ int32_t CodePointOf(std::string_view text) {
 
 void AppendCodePoint(int32_t code, ByteWriter& out) {
   char* place = out.Reserve(4);
-  out.Commit(place + utf8proc_encode_char(code < 0 ? kReplacement : code, reinterpret_cast<uint8_t*>(place)));
+  out.Commit(place + utf8proc_encode_char(code < 0 ? kReplacement : code,
+                                          reinterpret_cast<uint8_t*>(place)));
 }
 
 void AppendUpper(std::string_view text, ByteWriter& out) {
@@ -85,7 +89,9 @@ void AppendValid(std::string_view text, ByteWriter& out) {
     const int32_t code = CodePointOf(text);
     const size_t before = out.size();
     AppendCodePoint(code, out);
-    text.remove_prefix(code >= 0 ? out.size() - before : IsContinuation(text[0]) ? 1 : SkipCharacters(text, 0, 1));
+    text.remove_prefix(code >= 0                 ? out.size() - before
+                       : IsContinuation(text[0]) ? 1
+                                                 : SkipCharacters(text, 0, 1));
   }
 }
 

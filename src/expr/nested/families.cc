@@ -1,0 +1,13 @@
+#include "expr/families.h"
+
+#include "expr/nested/nested_families.h"
+#include "expr/window/window_functions.h"
+
+namespace riffle {
+
+std::vector<Family> NestedFamilies() {
+  return {ArrayFamily(),  ArraySearchFamily(), AccessFamily(),    MapFamily(),
+          StructFamily(), HigherOrderFamily(), GeneratorFamily(), WindowFamily()};
+}
+
+}  // namespace riffle

@@ -1,0 +1,86 @@
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "columns/civil_time.h"
+#include "expr/decimal.h"
+#include "expr/nested/nested_families.h"
+#include "expr/nested/packed_kernel.h"
+#include "expr/types.h"
+
+namespace riffle {
+namespace {
+
+/// Also fails if the step leads away from the last value.
+int64_t CountSteps(Int128 first, Int128 last, Int128 step) {
+  if (first == last) return 1;
+  if (step == 0 || (step > 0) != (first < last)) {
+    Fail("the step of a sequence must lead from its first value to its last");
+  }
+  const Int128 count = 1 + (last - first) / step;
+  CheckArrayLength(count);
+  return static_cast<int64_t>(count);
+}
+
+void WriteNumbers(const PackedRow& row, int width, ByteWriter& out) {
+  const int64_t first = row.Integer(0);
+  const int64_t last = row.Integer(1);
+  const int64_t step = row.size() == 3 ? row.Integer(2) : (first <= last ? 1 : -1);
+  const int64_t count = CountSteps(first, last, step);
+  out.Reserve(count * (1 + width) + 2);
+  out.Append(packed::kPresent);
+  for (int64_t i = 0; i < count; ++i) {
+    PutInteger(static_cast<int64_t>(first + Int128{i} * step), width, out);
+  }
+  out.Append(packed::kEnd);
+}
+
+/// Each value is counted from the first, so that a short month does not shift those after it.
+void WriteMoments(const PackedRow& row, bool of_dates, bool by_months, ByteWriter& out) {
+  constexpr int64_t kShortestMonth = 28 * kMicrosPerDay;
+  const int64_t unit = of_dates ? kMicrosPerDay : 1;
+  const Int128 first = Int128{row.Integer(0)} * unit;
+  const Int128 last = Int128{row.Integer(1)} * unit;
+  const int64_t step =
+      row.size() == 3 ? row.Integer(2) : (first <= last ? kMicrosPerDay : -kMicrosPerDay);
+  if (of_dates && !by_months && step / kMicrosPerDay == 0) {
+    Fail("the step of a sequence of dates must be at least a day");
+  }
+  const int64_t most = CountSteps(first, last, Int128{step} * (by_months ? kShortestMonth : 1));
+  const int64_t first_day = of_dates ? row.Integer(0) : FloorDiv(row.Integer(0), kMicrosPerDay);
+  out.Append(packed::kPresent);
+  for (int64_t i = 0; i < most; ++i) {
+    const Int128 moment =
+        first + (by_months ? Int128{AddMonths(first_day, i * step) - first_day} * kMicrosPerDay
+                           : Int128{i} * step);
+    if (first <= last ? moment > last : moment < last) break;
+    PutInteger(static_cast<int64_t>(DivideRounded(moment, unit, Rounding::kFloor)),
+               of_dates ? sizeof(int32_t) : sizeof(int64_t), out);
+  }
+  out.Append(packed::kEnd);
+}
+
+}  // namespace
+
+ExprPtr ResolveSequence(Request& call) {
+  for (ExprPtr& arg : call.args) arg = CastTo(arg, SparkType(arg->type));
+  const bool has_step = call.args.size() == 3;
+  const TypePtr bounds = call.Unify({0, 1});
+  WritePacked write;
+  if (IsMoment(bounds)) {
+    if (has_step && !IsAnsiInterval(call.type(2)) && !IsVoid(call.type(2))) {
+      call.Reject(2, "an interval");
+    }
+    write = [of_dates = IsDate(bounds), by_months = has_step && IsYearMonthInterval(call.type(2))](
+                const PackedRow& row, ByteWriter& out) {
+      WriteMoments(row, of_dates, by_months, out);
+    };
+  } else {
+    if (!IsInteger(call.Unify())) call.Reject(0, "a whole number, a date or a timestamp");
+    write = [width = TypeOf(*call.type(0)).width](const PackedRow& row, ByteWriter& out) {
+      WriteNumbers(row, width, out);
+    };
+  }
+  return call.Finish(arrow::list(call.type(0)), PackedKernel(write), {.can_fail = true});
+}
+
+}  // namespace riffle

@@ -1,3 +1,9 @@
 #pragma once
 
 #include "exec/stages.h"
+
+namespace riffle {
+
+Pipeline Lower(Stages& stages, const ExpandNode& node, const Plan& plan);
+
+}  // namespace riffle

@@ -1,0 +1,88 @@
+#include "exec/aggregate/aggregate.h"
+
+#include <arrow/type.h>
+#include <fmt/ranges.h>
+
+#include "exec/aggregate/by_value.h"
+#include "exec/aggregate/final_aggregation.h"
+#include "exec/aggregate/group_keys.h"
+#include "exec/aggregate/local_aggregation.h"
+#include "exec/exchange_stage.h"
+#include "plan/builders.h"
+
+namespace riffle {
+namespace {
+
+/// What local aggregation reads, and computes from each row.
+struct Branches {
+  PlanPtr input;
+  std::vector<Exprs> exprs;
+};
+
+/// Makes a branch of each projection of the expansions below.
+Branches WithoutExpansions(Branches branches) {
+  constexpr size_t kMostBranches = 64;  // They share a thread's memory.
+  const auto* expand = branches.input->As<ExpandNode>();
+  if (expand == nullptr || branches.exprs.size() * expand->projections.size() > kMostBranches) {
+    return branches;
+  }
+  Branches wider{expand->input};
+  for (const Exprs& projection : expand->projections) {
+    for (Exprs exprs : branches.exprs) {
+      for (ExprPtr& expr : exprs) expr = Substitute(expr, projection);
+      wider.exprs.push_back(std::move(exprs));
+    }
+  }
+  return WithoutExpansions(std::move(wider));
+}
+
+SchemaPtr KeysAndStates(const Exprs& keys, const Aggregates& aggregates) {
+  arrow::FieldVector fields;
+  for (const ExprPtr& key : keys) fields.push_back(arrow::field("key", key->type));
+  for (const TypePtr& type : aggregates.state_types())
+    fields.push_back(arrow::field("state", type));
+  return arrow::schema(fields);
+}
+
+Routing RouteByKeys(RankContext& context, const Source& states, size_t key_count) {
+  // The input's size may be a low estimate, and partitions that stay empty cost next to nothing.
+  const int64_t least_bytes = 16 * context.common_tuning.partition_bytes;
+  const int64_t bytes = std::max(TotalExtent(context, states).bytes, least_bytes);
+  const uint32_t partitions = key_count == 0 ? 1 : ChoosePartitionCount(context, bytes);
+  std::vector<ColumnType> key_types = TypesOf(*states.schema());
+  key_types.resize(key_count);
+  return {{partitions}, KeyRouter(key_types, partitions, 0)};
+}
+
+}  // namespace
+
+Pipeline Lower(Stages& stages, const AggregateNode& node, const Plan& plan) {
+  if (node.keys.empty() && node.calls.empty()) return Lower(stages, *PlanOneRow());
+  if (const PlanPtr in_steps = GroupByValuesFirst(node, plan)) return Lower(stages, *in_steps);
+
+  RankContext& context = stages.context();
+  const Aggregates aggregates(node.calls);
+  const SchemaPtr stored = KeysAndStates(node.keys, aggregates);
+  const std::string keys = Describe(FirstIndices(node.keys.size()), *plan.schema);
+  ExchangeStage stage(stages, plan);
+  if (!stage.restored()) {
+    Exprs exprs = node.keys;
+    exprs.insert(exprs.end(), aggregates.inputs().begin(), aggregates.inputs().end());
+    Branches branches = WithoutExpansions({node.input, {exprs}});
+    Pipeline input = Lower(stages, *branches.input);
+    input.name += " > local aggregate";
+    if (branches.exprs.size() > 1) input.name += fmt::format(" x{}", branches.exprs.size());
+    input.source = AggregateLocally(context, std::move(input.source), std::move(branches.exprs),
+                                    aggregates, stored);
+    stage.Run(std::move(input), keys.empty() ? "gather" : fmt::format("exchange hash({})", keys),
+              [&](const Source& states) { return RouteByKeys(context, states, node.keys.size()); });
+  }
+  const std::string name = fmt::format("aggregate({})", keys);
+  if (stages.only_explains()) return {stage.Explained(plan.schema), name};
+  const uint32_t partitions = stage.decisions().partitions;
+  return {
+      AggregatePartitions(context, stage.TakeStore(), partitions, aggregates, stored, plan.schema),
+      name};
+}
+
+}  // namespace riffle

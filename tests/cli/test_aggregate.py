@@ -1,0 +1,158 @@
+"""Aggregation, top-k and limits on inputs that make them change strategy, against DuckDB."""
+
+import duckdb
+import pytest
+from support import (
+    TINY,
+    counters,
+    failure,
+    imbalance,
+    measures_memory,
+    read,
+    resident_megabytes,
+    riffle,
+)
+
+ROWS = """
+SELECT i AS id,
+       (hash(i, 1) % 5)::INT AS few,
+       nullif((hash(i, 2) % ({rows} // 3))::BIGINT, 7) - 100 AS many,
+       (i // 4 * 32)::BIGINT AS clustered,
+       (hash(i % 997, 3) >> 1)::BIGINT * (1 - i % 997 % 2 * 2) AS wide,
+       (i % 61 * 1024)::INT AS stepped,
+       (CASE WHEN hash(i, 4) % 10 < 3 THEN 0 ELSE i END)::BIGINT AS hot,
+       nullif('site ' || hash(i, 5) % 40, 'site 3') AS site,
+       md5((hash(i, 6) % ({rows} // 2))::TEXT) AS name,
+       nullif((hash(i, 7) % 1000)::INT, 5) AS n,
+       (hash(i, 8) % 100000 / 100)::DECIMAL(9, 2) AS price,
+       (hash(i, 9) % 4096 / 8)::DOUBLE AS x
+FROM range({rows}) t(i)
+"""
+
+# Each is Spark's text, then DuckDB's where that differs.
+PLAIN = "count(*), count(n), sum(n), sum(price), avg(x), min(site), max(x), max(price)"
+QUERIES = [
+    *(
+        (f"SELECT {keys}, {PLAIN} FROM t GROUP BY {keys}",)
+        for keys in [
+            "few",
+            "many",
+            "clustered",
+            "wide",
+            "stepped",
+            "hot",
+            "name",
+            "x",
+            "site, few",
+            "many, site",
+            "wide, stepped, price",
+        ]
+    ),
+    (f"SELECT {PLAIN} FROM t WHERE id % 1000 < 3",),
+    ("SELECT few, site, count(*), sum(n) FROM t GROUP BY CUBE (few, site)",),
+    ("SELECT few, count(DISTINCT many), sum(DISTINCT n), count(*), min(name) FROM t GROUP BY few",),
+    ("SELECT count(DISTINCT name), median(x), max(id) FROM t",),
+    (
+        "SELECT site, percentile(n, array(0.25, 0.875)), percentile_approx(x, 0.5) FROM t GROUP BY 1",
+        "SELECT site, quantile_cont(n, [0.25, 0.875]), quantile_disc(x, 0.5) FROM t GROUP BY 1",
+    ),
+    (
+        "SELECT many, first(name), last(n), collect_list(id), max_by(site, id) FROM t GROUP BY 1",
+        "SELECT many, first(name ORDER BY id), last(n ORDER BY id), list(id ORDER BY id),"
+        " last(site ORDER BY id) FROM t GROUP BY 1",
+    ),
+    (
+        "SELECT few, hash(listagg(site, ',')) = hash(listagg(site, ',') WITHIN GROUP (ORDER BY id))"
+        " FROM t GROUP BY 1",
+        "SELECT DISTINCT few, true FROM t",
+    ),
+]
+
+# DuckDB needs to be told that rows which tie keep their order.
+ORDERED_QUERIES = [
+    (
+        f"SELECT id, name FROM t ORDER BY {keys} LIMIT {limit}",
+        f"SELECT id, name FROM t ORDER BY {keys}, id LIMIT {limit}",
+    )
+    for keys in ["few", "id DESC", "site NULLS FIRST, n DESC NULLS LAST", "name DESC"]
+    for limit in ["1", "30 OFFSET 5", "2000"]
+] + [
+    (
+        f"SELECT id FROM t WHERE n < 100 {limit}",
+        f"SELECT id FROM t WHERE n < 100 ORDER BY id {limit}",
+    )
+    for limit in ["LIMIT 0", "LIMIT 70 OFFSET 150", "OFFSET 333", "LIMIT 9 OFFSET 1000000"]
+]
+
+
+def compare(queries, rows, is_ordered, **settings):
+    db = duckdb.connect()
+    db.sql(ROWS.format(rows=rows)).write_parquet("t.parquet", row_group_size=rows // 20)
+    db.read_parquet("t.parquet").create_view("t")
+    script = "".join(
+        f"INSERT OVERWRITE DIRECTORY 'out{number}' USING parquet {query[0]};\n"
+        for number, query in enumerate(queries)
+    )
+    riffle("sql", "--table", "t=t.parquet", "-e", script, **settings)
+    for number, query in enumerate(queries):
+        found = read(f"out{number}")
+        found = found.rename_columns([f"c{i}" for i in range(found.num_columns)])
+        db.register("found", found)
+        if is_ordered:
+            assert db.sql("FROM found").fetchall() == db.sql(query[-1]).fetchall(), query[0]
+            continue
+        expected = f"({query[-1]})"
+        missing = db.sql(f"{expected} EXCEPT ALL FROM found LIMIT 3").fetchall()
+        (count,) = db.sql(f"SELECT count(*) FROM {expected}").fetchone()
+        assert (missing, found.num_rows) == ([], count), query[0]
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_large_groupings_match_duckdb(ranks):
+    compare(QUERIES, 200_000, is_ordered=False, ranks=ranks)
+
+
+@pytest.mark.parametrize("ranks", [None, 2, 7])
+def test_groupings_match_duckdb_when_all_spills(ranks):
+    compare(QUERIES, 6000, is_ordered=False, ranks=ranks, tuning=TINY)
+
+
+@pytest.mark.parametrize(("ranks", "tuning"), [(None, ""), (3, ""), (2, TINY)])
+def test_top_rows_and_limits_match_duckdb(ranks, tuning):
+    compare(ORDERED_QUERIES, 50_000, is_ordered=True, ranks=ranks, tuning=tuning)
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_only_the_total_of_a_sum_can_overflow(ranks):
+    values = "SELECT if(id < {}, 1, -1) * 9000000000000000000 AS x FROM range(1000)"
+    query = "SELECT sum(x) AS s, sum(x * 10000000000000000000BD) AS d FROM ({})"
+    output = riffle("sql", "-e", query.format(values.format(500)), ranks=ranks, tuning=TINY)
+    assert output == "s,d\n0,0\n"
+    query = f"SELECT sum(x) FROM ({values.format(501)})"
+    assert "sum overflows BIGINT" in failure("sql", "-e", query, "-o", "out", ranks=ranks)
+
+
+def test_a_hot_key_does_not_pile_up_on_one_rank():
+    query = "SELECT if(id % 3 = 0, 0, id) AS k, count(*) AS n FROM range(3000000) GROUP BY 1"
+    riffle("sql", "-e", query, "-o", "out", "--profile", "profile.json", ranks=3)
+    assert sum(counters("rows_out", stage=0)) < 2_100_000
+    assert imbalance(counters("rows_written")) < 1.1
+
+
+@measures_memory
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (
+            "SELECT count(*), sum(n) FROM (SELECT k, count(*) AS n FROM t GROUP BY k)",
+            "12000000,12000000",
+        ),
+        ("SELECT count(DISTINCT k), median(id) FROM t", "12000000,5999999.5"),
+    ],
+)
+def test_many_values_keep_to_the_budget(query, expected):
+    table = "SELECT id, id * 2654435761 % 4294967296 AS k FROM range(12000000)"
+    words = ["sql", "-e", f"WITH t AS ({table}) {query}", "-o", "out.csv", "--memory", "64MB"]
+    assert resident_megabytes(*words, ranks=2) < 64 + 2 * 100
+    with open("out.csv") as out:
+        assert out.read().splitlines()[1] == expected

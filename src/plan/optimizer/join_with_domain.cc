@@ -1,6 +1,8 @@
 // The domain is the distinct values of the outer columns that a subquery reads. It is joined in
 // where the correlated part of the subquery starts, and each step above keeps its values apart.
 
+#include <arrow/type.h>
+
 #include "expr/call.h"
 #include "plan/optimizer/correlation.h"
 #include "plan/optimizer/terms.h"
@@ -35,7 +37,13 @@ class Domain {
 
   Exprs SameTags(const Ids& a, const Ids& b) const {
     Exprs terms;
-    for (size_t i = 0; i < a.size(); ++i) terms.push_back(Call("<=>", query_.Refs({a[i], b[i]})));
+    for (size_t i = 0; i < a.size(); ++i) {
+      // SQL cannot compare maps, but two that are copies of one have the same bytes.
+      const TypePtr& own = query_.FieldOf(a[i])->type();
+      const TypePtr type = IsOrderable(*own) ? own : arrow::binary();
+      terms.push_back(Substitute(Call("<=>", {ColumnRef(0, type), ColumnRef(1, type)}),
+                                 query_.Refs({a[i], b[i]})));
+    }
     return terms;
   }
 

@@ -9,11 +9,13 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "columns/text_dictionary.h"
-#include "io/table_file.h"
+#include "io/tpch/tpch.h"
+#include "io/tpch/tpch_values.h"
 
 namespace riffle {
 namespace {
 
+constexpr std::string_view kTpch = "tpch";  // Its tables are tpch.orders and so on.
 constexpr int64_t kUsers = 10'000'000;
 constexpr int64_t kHotKey = 42;
 constexpr int kSites = 1000;
@@ -151,69 +153,77 @@ const TableRecipe& RecipeOf(const std::string& name) {
     if (recipe.name == name) return recipe;
     names.push_back(recipe.name);
   }
+  names.emplace_back(kTpch);
   Fail<UsageError>("unknown table \"{}\"{}", name, Suggest(name, names));
+}
+
+TableMaker MakerOf(const GeneratedTable& table) {
+  if (const std::string prefix = std::string(kTpch) + '.'; table.name.starts_with(prefix)) {
+    return tpch::MakerOf(table.name.substr(prefix.size()), table.rows, table.seed);
+  }
+  const TableRecipe& recipe = RecipeOf(table.name);
+  Extent row{1, 0};
+  arrow::FieldVector fields;
+  for (const ColumnRecipe& column : recipe.columns) {
+    fields.push_back(arrow::field(column.name, column.type));
+    row.bytes += column.bytes;
+  }
+  const auto make = [&recipe, table](RowRange rows, std::span<const int> columns) {
+    Batch batch{rows.size(), {}};
+    for (const int index : columns) {
+      const ColumnRecipe& column = recipe.columns[index];
+      const uint64_t seed = RandomWord(table.seed, HashText(column.name));
+      batch.columns.push_back(column.make({rows, table.rows, seed}));
+    }
+    return batch;
+  };
+  return {arrow::schema(fields), table.rows, row, true, make};
 }
 
 class GeneratedSource final : public Source {
  public:
-  GeneratedSource(GeneratedTable table, std::vector<Extent> splits, std::vector<RowRange> ranges,
-                  const Tuning& tuning)
-      : Source(GeneratedSchema(table.name), std::move(splits)),
-        table_(std::move(table)),
-        ranges_(std::move(ranges)),
-        tuning_(tuning) {}
+  GeneratedSource(const RankContext& context, TableMaker maker)
+      : Source(maker.schema, {}), maker_(std::move(maker)), tuning_(context.tuning) {
+    constexpr int64_t kMostSplits = 4096;
+    const Communicator& comm = context.comm;
+    const int64_t first = ShareBegin(maker_.units, comm.size(), comm.rank());
+    const int64_t units = ShareBegin(maker_.units, comm.size(), comm.rank() + 1) - first;
+    const int64_t count =
+        std::min({CeilDiv(units * maker_.unit.bytes, tuning_.split_bytes), units, kMostSplits});
+    for (int64_t i = 0; i < count; ++i) {
+      const RowRange range{first + ShareBegin(units, count, i),
+                           first + ShareBegin(units, count, i + 1)};
+      ranges_.push_back(range);
+      splits_.push_back({range.size() * maker_.unit.rows, range.size() * maker_.unit.bytes});
+    }
+    has_exact_rows_ = maker_.has_exact_rows;
+  }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
-    const TableRecipe& recipe = RecipeOf(table_.name);
     const RowRange range = ranges_[split];
-    const int64_t step = RowsPerBatch(splits()[split], range.size(), tuning_);
+    const Extent& extent = splits()[split];
+    const int64_t step = CeilDiv(RowsPerBatch(extent, extent.rows, tuning_), maker_.unit.rows);
     for (int64_t begin = range.begin; begin < range.end; begin += step) {
-      const RowRange rows{begin, std::min(begin + step, range.end)};
-      Batch batch{rows.size(), {}};
-      for (const int index : columns) {
-        const ColumnRecipe& column = recipe.columns[index];
-        const uint64_t seed = RandomWord(table_.seed, HashText(column.name));
-        batch.columns.push_back(column.make({rows, table_.rows, seed}));
-      }
-      sink(std::move(batch));
+      sink(maker_.make({begin, std::min(begin + step, range.end)}, columns));
     }
   }
 
  private:
-  GeneratedTable table_;
+  TableMaker maker_;
   std::vector<RowRange> ranges_;
   Tuning tuning_;
 };
 
 }  // namespace
 
-SchemaPtr GeneratedSchema(const std::string& name) {
-  arrow::FieldVector fields;
-  for (const ColumnRecipe& column : RecipeOf(name).columns) {
-    fields.push_back(arrow::field(column.name, column.type));
-  }
-  return arrow::schema(fields);
+SchemaPtr GeneratedSchema(const std::string& name) { return MakerOf({name}).schema; }
+
+int64_t UsualRows(const std::string& name) {
+  return name.starts_with(kTpch) ? tpch::kLinesAtScale1 : RecipeOf(name).usual_rows;
 }
 
-int64_t UsualRows(const std::string& name) { return RecipeOf(name).usual_rows; }
-
 std::unique_ptr<Source> Generate(const RankContext& context, const GeneratedTable& table) {
-  constexpr int64_t kMostSplits = 4096;
-  int64_t row_bytes = 0;
-  for (const ColumnRecipe& column : RecipeOf(table.name).columns) row_bytes += column.bytes;
-  const Communicator& comm = context.comm;
-  const int64_t first = ShareBegin(table.rows, comm.size(), comm.rank());
-  const int64_t rows = ShareBegin(table.rows, comm.size(), comm.rank() + 1) - first;
-  const int64_t count =
-      std::min({CeilDiv(rows * row_bytes, context.tuning.split_bytes), rows, kMostSplits});
-  std::vector<Extent> splits;
-  std::vector<RowRange> ranges;
-  for (int64_t i = 0; i < count; ++i) {
-    ranges.push_back({first + ShareBegin(rows, count, i), first + ShareBegin(rows, count, i + 1)});
-    splits.push_back({ranges.back().size(), ranges.back().size() * row_bytes});
-  }
-  return std::make_unique<GeneratedSource>(table, std::move(splits), std::move(ranges),
-                                           context.tuning);
+  return std::make_unique<GeneratedSource>(context, MakerOf(table));
 }
 
 }  // namespace riffle

@@ -2,23 +2,29 @@
 
 import argparse
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+import group_by
+import tpch
+import workloads
 from checks import check, size_of
 from engines import Inputs, run_duckdb, run_polars, run_riffle, run_spark
 from tables import ensure_table
-from workloads import WORKLOADS, Workload
+from workloads import Workload
 
 Engine = Callable[[Workload, Inputs, Path], float]
 COLUMNS = ["DuckDB", "Polars", "Spark", "riffle", "mpirun"]
+WORKLOADS = [*workloads.WORKLOADS, *group_by.WORKLOADS]
+TPCH_SCALES = {"tpch-sf1": 1, "tpch-sf10": 10}
+NAMES = [*(work.name for work in WORKLOADS), *TPCH_SCALES]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    names = ", ".join(work.name for work in WORKLOADS)
-    parser.add_argument("names", nargs="*", help=f"beginnings of workloads to run: {names}")
+    names = ", ".join(NAMES)
+    parser.add_argument("names", nargs="*", help=f"workloads, or their beginnings: {names}")
     parser.add_argument("--scale", type=float, default=1, help="fraction of the usual rows")
     parser.add_argument("--runs", type=int, default=3, help="the best of these counts")
     parser.add_argument("--ranks", type=int, default=2, help="ranks under mpirun")
@@ -36,9 +42,9 @@ def remove(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
-def warm(inputs: Inputs) -> None:
+def warm(paths: Iterable[Path]) -> None:
     """Some machines empty the page cache of files that have been idle for seconds."""
-    for path in inputs.values():
+    for path in paths:
         with path.open("rb") as file:
             while file.read(1 << 20):
                 pass
@@ -59,7 +65,7 @@ def measure(work: Workload, writer: str, args: argparse.Namespace) -> str:
     runs = [run for run in engines.items() for _ in range(args.runs)]
     for name, engine in runs + [("Spark", run_spark)] * args.spark:
         remove(outputs[name])
-        warm(inputs)
+        warm(inputs.values())
         best[name] = min(engine(work, inputs, outputs[name]), best.get(name, float("inf")))
 
     ours = ["riffle", "mpirun"]
@@ -69,12 +75,46 @@ def measure(work: Workload, writer: str, args: argparse.Namespace) -> str:
     for out in outputs.values():
         remove(out)
 
+    return result_row(work.name, writer, best, work.target, size)
+
+
+def measure_tpch(name: str, writer: str, args: argparse.Namespace) -> str:
+    """Returns a row for each query, which may take twice DuckDB's time, and one for the script."""
+    scale = TPCH_SCALES[name] * args.scale
+    tables = tpch.ensure_tables(args.dir, writer, scale)
+    engines = {
+        "DuckDB": tpch.run_duckdb,
+        "riffle": partial(tpch.run_riffle, ["riffle", "sql"]),
+        "mpirun": partial(tpch.run_riffle, ["mpirun", "-n", str(args.ranks), "riffle", "sql"]),
+    }
+    runs: dict[str, list[tpch.Run]] = {engine: [] for engine in engines}
+    for engine, run in list(engines.items()) * args.runs:
+        warm(tables.rglob("*.parquet"))
+        runs[engine].append(run(tables, tpch.queries(scale)))
+    for engine in ["riffle", "mpirun"]:
+        tpch.check(runs[engine][0], runs["DuckDB"][0])
+    best = {engine: tpch.best_of(runs[engine]) for engine in engines}
+    return "\n".join(
+        result_row(
+            f"{name} {query}",
+            writer,
+            {engine: best[engine][query] for engine in engines},
+            1 if query == "all" else 0.5,
+        )
+        for query in best["DuckDB"]
+    )
+
+
+def result_row(
+    label: str, writer: str, best: dict[str, float], target: float, size: float | None = None
+) -> str:
+    ours = ["riffle", "mpirun"]
     peer = min(seconds for name, seconds in best.items() if name not in ours)
     ratios = [peer / best[name] for name in ours]
-    met = min(ratios) >= work.target and size <= 1.1
-    cells = [work.name, writer, *(f"{best[name]:.2f}" if name in best else "" for name in COLUMNS)]
-    cells += [" / ".join(f"{ratio:.1f}x" for ratio in ratios), f"{size:.2f}"]
-    return table_row([*cells, f"{work.target:g}x {'met' if met else 'MISSED'}"])
+    met = min(ratios) >= target and (size or 1) <= 1.1
+    cells = [label, writer, *(f"{best[name]:.3f}" if name in best else "" for name in COLUMNS)]
+    cells += [" / ".join(f"{ratio:.1f}x" for ratio in ratios), f"{size:.2f}" if size else ""]
+    return table_row([*cells, f"{target:g}x {'met' if met else 'MISSED'}"])
 
 
 def table_row(cells: list[str]) -> str:
@@ -84,15 +124,21 @@ def table_row(cells: list[str]) -> str:
 
 def main() -> None:
     args = parse_arguments()
-    chosen = [work for work in WORKLOADS if work.name.startswith(tuple(args.names or [""]))]
+    chosen = [name for name in NAMES if name in args.names]
+    starts = tuple(start for start in args.names or [""] if start not in NAMES)
+    chosen += [name for name in NAMES if name.startswith(starts) and name not in chosen]
     if not chosen:
         raise SystemExit("error: no workload has such a name; see --help")
     args.dir.mkdir(parents=True, exist_ok=True)
     header = ["workload", "input by", *COLUMNS, "speed-up", "size", "target"]
     print(table_row(header), table_row(["---"] * len(header)), sep="\n")
-    for work in chosen:
+    works = {work.name: work for work in WORKLOADS}
+    for name in chosen:
         for writer in args.inputs or ["duckdb", "riffle"]:
-            print(measure(work, writer, args), flush=True)
+            if name in works:
+                print(measure(works[name], writer, args), flush=True)
+            else:
+                print(measure_tpch(name, writer, args), flush=True)
 
 
 if __name__ == "__main__":

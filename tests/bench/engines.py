@@ -1,5 +1,6 @@
 """Runs one workload on one engine and returns its time in seconds."""
 
+import shlex
 import subprocess
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ def timed(action: Callable[[], object]) -> float:
 
 
 def run_riffle(work: Workload, inputs: Inputs, out: Path, launcher: list[str]) -> float:
-    command = [*launcher, "riffle", *(word.format(**inputs) for word in work.riffle.split())]
+    command = [*launcher, "riffle", *(word.format(**inputs) for word in shlex.split(work.riffle))]
     command += ["-o", str(out)] + (["--memory", work.memory] if work.memory else [])
     return timed(lambda: subprocess.run(command, check=True))
 

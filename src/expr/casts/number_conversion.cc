@@ -59,6 +59,13 @@ Conversion ExactToExact(const TypePtr& from, const TypePtr& to) {
   const Range<Int128> given =
       from->id() == arrow::Type::BOOL ? Range<Int128>{0, 1} : RangeOfType(*from);
   const bool is_partial = !convert(given.min) || !convert(given.max);
+  if (from->id() == arrow::Type::INT64 && to->id() == arrow::Type::INT32) {
+    const auto narrow = [](int64_t value, int64_t /*same*/, int32_t& out) {
+      out = static_cast<int32_t>(value);
+      return static_cast<uint64_t>(value ^ out);
+    };
+    return {BlockWise(BlockOf<int64_t, int64_t, int32_t>(narrow), RowKernel(convert))};
+  }
   if (is_partial || shift < 0) return {RowKernel(convert), is_partial};
   if (shift == 0 && WidthOf(from) == WidthOf(to)) return Unchanged();
   return {Lossless(WidthOf(from), WidthOf(to), shift, RowKernel(convert)), false};

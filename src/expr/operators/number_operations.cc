@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 
 #include <arrow/type.h>
@@ -119,16 +120,31 @@ Operation DecimalSum(Operator op, Request& call, Digits a, Digits b) {
           })};
 }
 
-/// The product of two values of 64 bits has at most 38 digits.
+/// Most products that a type gives 128 bits fit in 64, where they are vectorised. Failing that,
+/// the product of two values of 64 bits has at most 38 digits.
 template <class A, class B>
-BlockFunction WideProduct() {
-  return BlockOf<A, B, Int128>([](A a, B b, Int128& out) {
-    const auto excess = [](auto value) -> uint64_t {
-      return static_cast<int64_t>(Int128{value} >> 64) ^ (static_cast<int64_t>(value) >> 63);
-    };
-    out = Int128{static_cast<int64_t>(a)} * static_cast<int64_t>(b);
-    return excess(a) | excess(b);
-  });
+RIFFLE_SIMD bool WideProduct(const char* __restrict a, const char* __restrict b,
+                             char* __restrict out, int64_t count) {
+  uint64_t a_bits = 0;
+  uint64_t b_bits = 0;
+  uint64_t upper_bits = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const auto x = Load<int64_t>(a + i * sizeof(A));
+    const auto y = Load<int64_t>(b + i * sizeof(B));
+    if constexpr (sizeof(A) > 8) upper_bits |= Load<int64_t>(a + i * sizeof(A) + 8) ^ (x >> 63);
+    if constexpr (sizeof(B) > 8) upper_bits |= Load<int64_t>(b + i * sizeof(B) + 8) ^ (y >> 63);
+    a_bits |= x ^ (x >> 63);
+    b_bits |= y ^ (y >> 63);
+    const auto product = static_cast<int64_t>(static_cast<uint64_t>(x) * y);
+    Store(Store(out + i * sizeof(Int128), product), product >> 63);
+  }
+  if (std::bit_width(a_bits) + std::bit_width(b_bits) > 62) {
+    for (int64_t i = 0; i < count; ++i) {
+      Store(out + i * sizeof(Int128),
+            Int128{Load<int64_t>(a + i * sizeof(A))} * Load<int64_t>(b + i * sizeof(B)));
+    }
+  }
+  return upper_bits != 0;
 }
 
 BlockFunction ProductBlock(int a, int b, int result) {
@@ -138,8 +154,8 @@ BlockFunction ProductBlock(int a, int b, int result) {
       return 0U;
     });
   }
-  if (a == 8) return b == 8 ? WideProduct<int64_t, int64_t>() : WideProduct<int64_t, Int128>();
-  return b == 8 ? WideProduct<Int128, int64_t>() : WideProduct<Int128, Int128>();
+  if (a == 8) return b == 8 ? WideProduct<int64_t, int64_t> : WideProduct<int64_t, Int128>;
+  return b == 8 ? WideProduct<Int128, int64_t> : WideProduct<Int128, Int128>;
 }
 
 Operation DecimalProduct(const Request& call, Digits a, Digits b) {

@@ -101,17 +101,22 @@ size_t FindText(std::string_view text, std::string_view sought, size_t from) {
   if (sought.empty() || from + sought.size() > text.size()) return text.find(sought, from);
 #if defined(__SSE2__)
   if (sought.size() <= kLongestFiltered) {
-    // Finds the places, 16 at a time, where both the first and the last byte match.
+    // Finds the places where three of the bytes match. Most texts then take one step, not a loop
+    // whose end the processor cannot foresee.
+    constexpr size_t kStep = 64;
     const size_t last_start = text.size() - sought.size();
-    const auto matches = [&](size_t offset, char byte) {
-      return _mm_cmpeq_epi8(Load<__m128i>(text.data() + offset), _mm_set1_epi8(byte));
-    };
-    for (size_t block = from; block <= last_start; block += sizeof(__m128i)) {
-      unsigned places = _mm_movemask_epi8(_mm_and_si128(
-          matches(block, sought.front()), matches(block + sought.size() - 1, sought.back())));
+    for (size_t block = from; block <= last_start; block += kStep) {
+      uint64_t places = 0;
+      for (size_t part = 0; part < kStep; part += sizeof(__m128i)) {
+        const auto matches = [&](size_t i) {
+          return _mm_cmpeq_epi8(Load<__m128i>(text.data() + block + part + i), _mm_set1_epi8(sought[i]));
+        };
+        const __m128i all = matches(0) & matches(sought.size() / 2) & matches(sought.size() - 1);
+        places |= static_cast<uint64_t>(_mm_movemask_epi8(all)) << part;
+      }
+      places &= ~uint64_t{0} >> (kStep - 1 - std::min(last_start - block, kStep - 1));
       for (; places != 0; places &= places - 1) {
         const size_t start = block + std::countr_zero(places);
-        if (start > last_start) return std::string_view::npos;
         if (std::memcmp(text.data() + start, sought.data(), sought.size()) == 0) return start;
       }
     }

@@ -12,11 +12,18 @@ namespace riffle {
 inline bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
 
 inline bool IsAscii(std::string_view text) {
-  return std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; });
+  uint64_t bits = 0;
+  if (text.size() < sizeof(bits)) {
+    for (const char byte : text) bits |= byte;
+  } else {
+    bits = Load<uint64_t>(text.data() + text.size() - sizeof(bits));
+    for (size_t i = 0; i + sizeof(bits) < text.size(); i += sizeof(bits)) bits |= Load<uint64_t>(&text[i]);
+  }
+  return (bits & 0x8080808080808080) == 0;
 }
 
 inline int64_t CountCharacters(std::string_view text) {
-  return std::ssize(text) - std::ranges::count_if(text, IsContinuation);
+  return std::ssize(text) - (IsAscii(text) ? 0 : std::ranges::count_if(text, IsContinuation));
 }
 
 /// Where the character `count` after the one at `offset` begins, or else the end.

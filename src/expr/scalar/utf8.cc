@@ -109,7 +109,8 @@ size_t FindText(std::string_view text, std::string_view sought, size_t from) {
       uint64_t places = 0;
       for (size_t part = 0; part < kStep; part += sizeof(__m128i)) {
         const auto matches = [&](size_t i) {
-          return _mm_cmpeq_epi8(Load<__m128i>(text.data() + block + part + i), _mm_set1_epi8(sought[i]));
+          return _mm_cmpeq_epi8(Load<__m128i>(text.data() + block + part + i),
+                                _mm_set1_epi8(sought[i]));
         };
         const __m128i all = matches(0) & matches(sought.size() / 2) & matches(sought.size() - 1);
         places |= static_cast<uint64_t>(_mm_movemask_epi8(all)) << part;

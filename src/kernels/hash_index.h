@@ -4,6 +4,7 @@
 #include <span>
 
 #include "columns/batch.h"
+#include "kernels/shares.h"
 
 namespace riffle {
 
@@ -26,7 +27,7 @@ class HashIndex {
 
   /// Indexes `rows`, which ascend; `hashes` is by row number.
   static std::unique_ptr<HashIndex> Build(Method method, std::span<const uint64_t> hashes,
-                                          Rows rows);
+                                          Rows rows, const Shares& shares = OneShare);
 
   virtual ~HashIndex() = default;
 
@@ -36,12 +37,16 @@ class HashIndex {
   /// The indexed rows, with those of one hash together.
   Rows rows() const { return rows_; }
 
+  int64_t distinct() const { return distinct_; }
+
   /// Whether no two rows have the same hash.
-  bool is_unique() const { return is_unique_; }
+  bool is_unique() const { return distinct_ == rows_.size(); }
+
+  virtual int64_t ByteSize() const = 0;
 
  protected:
   PoolVector<uint32_t> rows_;
-  bool is_unique_ = true;
+  size_t distinct_ = 0;
 };
 
 }  // namespace riffle

@@ -23,6 +23,19 @@ RIFFLE_SIMD void LoadNumbers(const Bits* values, const uint32_t* rows, size_t co
   }
 }
 
+template <class Bits>
+RIFFLE_SIMD std::pair<Bits, Bits> RangeOfValid(const Bits* values, const uint8_t* valid,
+                                               size_t count, Bits sign) {
+  Bits least = std::numeric_limits<Bits>::max();
+  Bits greatest = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const Bits if_null = valid == nullptr ? 0 : valid[i] - Bits{1};
+    least = std::min<Bits>(least, (values[i] ^ sign) | if_null);
+    greatest = std::max<Bits>(greatest, (values[i] ^ sign) & ~if_null);
+  }
+  return {least, greatest};
+}
+
 template <class TextAt>
 bool LoadText(TextAt text_at, size_t offset, const uint32_t* rows, size_t count, uint64_t flip,
               uint64_t* __restrict out) {
@@ -50,6 +63,20 @@ KeyColumn::KeyColumn(const Column& column, const TypePtr& logical_type, const So
   } else if (type.kind == ColumnType::kFixedBytes) {
     values.values = Buffer::CopyOf(column.values.view());  // Words are read past a value's end.
   }
+}
+
+KeyColumn KeyColumn::OfWords(std::span<const uint64_t> words) {
+  return {{.width = sizeof(uint64_t),
+           .size = std::ssize(words),
+           .values = {words.data(), words.size_bytes(), nullptr}},
+          arrow::uint64()};
+}
+
+std::pair<uint64_t, uint64_t> KeyColumn::WordRange() const {
+  return WithUnsigned(type.width, [&]<class Bits>(Bits) -> std::pair<uint64_t, uint64_t> {
+    return RangeOfValid<Bits>(values.as<Bits>(), values.valid(), values.size,
+                              type.kind == ColumnType::kSigned ? kSignBit<Bits> : 0);
+  });
 }
 
 bool KeyColumn::LoadWords(size_t offset, const uint32_t* rows, size_t count, uint64_t* out,

@@ -21,6 +21,15 @@ struct KeyColumn {
 
   KeyColumn(const Column& column, const TypePtr& logical_type, const SortKey& order = {});
 
+  /// Refers to `words`, without keeping them.
+  static KeyColumn OfWords(std::span<const uint64_t> words);
+
+  bool is_one_word() const { return !compares_as_text() && type.width <= 8; }
+  bool is_integer() const { return is_one_word() && type.kind != ColumnType::kFloat; }
+
+  /// The least and the greatest word of an integer's values; the wrong way round if it has none.
+  std::pair<uint64_t, uint64_t> WordRange() const;
+
   bool compares_as_text() const {
     return type.is_variable() || type.kind == ColumnType::kFixedBytes;
   }

@@ -7,8 +7,6 @@
 namespace riffle {
 namespace {
 
-bool IsOneWord(const KeyColumn& key) { return !key.compares_as_text() && key.type.width <= 8; }
-
 RIFFLE_SIMD void MixIn(const uint64_t* words, size_t count, uint64_t* __restrict hashes) {
   for (size_t i = 0; i < count; ++i) hashes[i] = Mix(hashes[i] ^ words[i]);
 }
@@ -27,7 +25,7 @@ void HashValues(const Column& values, uint64_t seed, uint64_t* out) {
 }  // namespace
 
 Buffer EqualityKeys::Validity() const {
-  Buffer all;
+  Buffer all = usable;
   for (const KeyColumn& key : columns) {
     const Buffer& own = key.values.validity;
     if (!own) continue;
@@ -41,7 +39,7 @@ PoolVector<uint64_t> EqualityKeys::Hashes(uint64_t seed) const {
   PoolVector<uint64_t> hashes(size, seed);
   PoolVector<uint64_t> words(size);
   for (const KeyColumn& key : columns) {
-    if (IsOneWord(key)) {
+    if (key.is_one_word()) {
       key.LoadWords(0, nullptr, size, words.data());
     } else {
       HashValues(key.values, seed, words.data());
@@ -52,7 +50,7 @@ PoolVector<uint64_t> EqualityKeys::Hashes(uint64_t seed) const {
 }
 
 bool EqualityKeys::HashesAreExact() const {
-  return columns.empty() || (columns.size() == 1 && IsOneWord(columns[0]));
+  return columns.empty() || (columns.size() == 1 && columns[0].is_one_word());
 }
 
 void EqualityKeys::ClearIfDifferent(Rows rows, const EqualityKeys& other, Rows other_rows,
@@ -62,7 +60,7 @@ void EqualityKeys::ClearIfDifferent(Rows rows, const EqualityKeys& other, Rows o
   for (size_t index = 0; index < columns.size() && !rows.empty(); ++index) {
     const KeyColumn& key = columns[index];
     const KeyColumn& other_key = other.columns[index];
-    if (IsOneWord(key)) {
+    if (key.is_one_word()) {
       key.LoadWords(0, rows.data(), rows.size(), words.data());
       other_key.LoadWords(0, other_rows.data(), rows.size(), other_words.data());
       for (size_t i = 0; i < rows.size(); ++i) flags[i] &= words[i] == other_words[i];

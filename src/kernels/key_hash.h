@@ -21,6 +21,7 @@ struct EqualityKeys {
 
   int64_t size = 0;
   Keys columns;
+  Buffer usable;  ///< If present, a row with 0 here counts as having a NULL key.
 };
 
 }  // namespace riffle

@@ -11,4 +11,8 @@ namespace riffle {
 PoolVector<uint32_t> SparkHashes(const Batch& batch, const arrow::Schema& schema,
                                  std::span<const int> columns);
 
+/// The same for Spark's `xxhash64`.
+PoolVector<uint64_t> SparkXxHashes(const Batch& batch, const arrow::Schema& schema,
+                                   std::span<const int> columns);
+
 }  // namespace riffle

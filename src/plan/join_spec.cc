@@ -6,7 +6,7 @@
 #include <arrow/util/string.h>
 
 #include "base/error.h"
-#include "plan/common_type.h"
+#include "expr/common_type.h"
 
 namespace riffle {
 namespace {

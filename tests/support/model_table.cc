@@ -154,6 +154,7 @@ std::vector<Row> ToRows(const Batch& batch, const arrow::Schema& schema) {
       rows[row].push_back(column.IsNull(row)           ? Cell()
                           : kind == ColumnType::kText  ? Cell(std::string(column.BytesAt(row)))
                           : kind == ColumnType::kFloat ? Cell(column.as<double>()[row])
+                          : column.width == 1          ? Cell(int64_t{column.as<uint8_t>()[row]})
                                                        : Cell(column.as<int64_t>()[row]));
     }
   }

@@ -2,61 +2,244 @@
 
 #include <fmt/format.h>
 
-#include "exec/join/join.h"
-#include "shuffle/exchange.h"
+#include "base/hash.h"
+#include "exec/exchange_stage.h"
+#include "exec/join/broadcast_join.h"
+#include "exec/join/held_source.h"
+#include "exec/join/runtime_filters.h"
+#include "exec/join/shuffle_join.h"
+#include "io/dataset.h"
 
 namespace riffle {
+namespace {
 
-Pipeline Lower(Stages& stages, const JoinNode& node, const Plan& plan) {
-  RankContext& context = stages.context();
-  const JoinSpec& spec = node.spec;
-  BySide<Pipeline> inputs = {Lower(stages, *node.inputs[kLeft]),
-                             Lower(stages, *node.inputs[kRight])};
-  const BySide<const Source*> sources = {inputs[kLeft].source.get(), inputs[kRight].source.get()};
-  const BySide<Extent> extents = {TotalExtent(context, *sources[kLeft]),
-                                  TotalExtent(context, *sources[kRight])};
-  JoinChoice choice = ChooseJoin(context, spec, extents);
-  const Pipeline& larger = inputs[Other(choice.smaller)];
-  Pipeline joined{std::make_unique<Placeholder>(plan.schema, *larger.source)};
+Extent EstimateExtent(const Plan& plan) {
+  Extent extent;
+  if (const auto* scan = plan.As<ScanNode>()) {
+    for (const Extent& file : scan->dataset->extents) extent += file;
+  }
+  for (const PlanPtr& input : InputsOf(plan)) extent += EstimateExtent(*input);
+  return extent;
+}
 
-  if (choice.strategy == JoinStrategy::kBroadcast) {
-    stages.End(inputs[choice.smaller], "broadcast", [&] {
-      joined.source = BroadcastJoin(context, spec, choice.smaller, *sources[choice.smaller],
-                                    inputs[Other(choice.smaller)].source);
-    });
-    if (!joined.source) {
-      choice = {JoinStrategy::kHash, choice.smaller,
-                "a broadcast turned out too large for the memory"};
+/// Runs the side that looks smaller first and holds it. Its true size then picks the strategy, and
+/// its keys narrow the other side before any of that runs.
+class JoinLowering {
+ public:
+  JoinLowering(Stages& stages, const JoinNode& node, const Plan& plan)
+      : stages_(stages),
+        context_(stages.context()),
+        plan_(plan),
+        lasting_(std::make_shared<Lasting>(PreparedJoin(node.spec), node.inputs)),
+        join_(lasting_, &lasting_->join) {}
+
+  Pipeline Run() {
+    ExchangeStage first_stage(stages_, plan_, "first");
+    const std::optional<Decisions> saved =
+        first_stage.restored() ? first_stage.decisions() : first_stage.unfinished();
+    if (saved) return Shuffle(first_stage, ShuffleLayout::Load(saved->bytes));
+
+    LowerBoth();
+    JoinChoice choice = Choose();
+    if (choice.strategy == JoinStrategy::kBroadcast) {
+      if (std::optional<Pipeline> joined = Broadcast(choice)) return std::move(*joined);
+      choice = {JoinStrategy::kHash, choice.smaller, kTooLarge};
+    }
+    ShuffleLayout layout = ShuffleLayout::Choose(
+        context_, *join_, choice, {inputs_[kLeft].source.get(), inputs_[kRight].source.get()});
+    layout.narrows_second = narrowed_side_ == Other(layout.choice.smaller);
+    return Shuffle(first_stage, layout);
+  }
+
+ private:
+  static constexpr const char* kTooLarge = "a broadcast turned out too large for the memory";
+
+  /// What the result's sources may refer to.
+  struct Lasting {
+    PreparedJoin join;
+    BySide<PlanPtr> plans;
+  };
+
+  enum Holding { kUntried, kPartly, kWholly };
+
+  void LowerSide(Side side) {
+    inputs_[side] = Lower(stages_, *lasting_->plans[side]);
+    extents_[side] = TotalExtent(context_, *inputs_[side].source);
+  }
+
+  bool IsExact(Side side) const {
+    return !context_.comm.Any(!inputs_[side].source->has_exact_rows());
+  }
+
+  JoinChoice ChooseNow() const {
+    return ChooseJoin(context_, *join_, extents_,
+                      {holding_[kLeft] == kWholly, holding_[kRight] == kWholly});
+  }
+
+  void LowerBoth() {
+    for (const Side side : kSides) extents_[side] = EstimateExtent(*lasting_->plans[side]);
+    const Side first = join_->hinted_side.value_or(SmallerSide(extents_));
+    const Side second = Other(first);
+    const bool may_broadcast =
+        join_->strategy == JoinStrategy::kAuto || join_->strategy == JoinStrategy::kBroadcast;
+    LowerSide(first);
+    if (may_broadcast && (!IsExact(first) || ChooseNow().strategy == JoinStrategy::kBroadcast)) {
+      Hold(first, context_.budget.free_bytes() / 2);
+      if (holding_[first] == kWholly) Narrow(second, *inputs_[first].source);
+    }
+    const Extent guess = EstimateExtent(*lasting_->plans[second]);
+    LowerSide(second);
+
+    // If the first side is not small, the second may yet turn out smaller.
+    const int64_t first_bytes = BuiltBytes(extents_[first]);
+    if (may_broadcast && first_bytes > kTinySideBytes &&
+        std::min(BuiltBytes(guess), BuiltBytes(extents_[second])) < 2 * first_bytes &&
+        !IsExact(second)) {
+      Hold(second, context_.budget.free_bytes() / 3);
     }
   }
-  const char* strategy = kJoinStrategyNames[static_cast<int>(choice.strategy)];
-  joined.name = fmt::format("{} {} join", strategy, kJoinTypeNames[static_cast<int>(spec.type)]);
-  joined.details = {fmt::format("strategy: {}, because {}", strategy, choice.reason)};
-  if (choice.strategy == JoinStrategy::kBroadcast) {
-    joined.name = larger.name + " > " + joined.name;
-    joined.details.insert(joined.details.begin(), larger.details.begin(), larger.details.end());
+
+  void Hold(Side side, int64_t most_bytes) {
+    if (stages_.only_explains() || holding_[side] != kUntried) return;
+    Pipeline& input = inputs_[side];
+    stages_.End(input, "hold", [&] {
+      input.source = std::make_unique<HeldSource>(context_, std::move(input.source), most_bytes);
+    });
+    holding_[side] = IsExact(side) ? kWholly : kPartly;
+    extents_[side] = TotalExtent(context_, *input.source);
+    if (holding_[side] == kPartly) return;
+    input.name = "held " + lasting_->plans[side]->name;
+    input.details = {fmt::format("{} rows, {} in memory", extents_[side].rows,
+                                 FormatByteSize(extents_[side].bytes))};
+  }
+
+  void Narrow(Side side, const Source& other_rows) {
+    const uint64_t origin = stages_.saved() != nullptr ? Mix(Fingerprint(plan_) + side) : 0;
+    PlanPtr& plan = lasting_->plans[side];
+    const PlanPtr before = std::exchange(
+        plan, WithRuntimeFilters(context_, plan, *join_, Other(side), other_rows, origin));
+    if (plan != before) narrowed_side_ = side;
+  }
+
+  /// Only a side that is wholly held is broadcast.
+  JoinChoice Choose() {
+    bool has_failed = false;
+    while (true) {
+      JoinChoice choice = ChooseNow();
+      if (choice.strategy != JoinStrategy::kBroadcast && !has_failed &&
+          !(join_->strategy == JoinStrategy::kBroadcast && holding_[choice.smaller] == kPartly)) {
+        return choice;
+      }
+      if (stages_.only_explains()) return choice;
+      if (choice.strategy != JoinStrategy::kBroadcast || holding_[choice.smaller] == kPartly) {
+        return {JoinStrategy::kHash, choice.smaller, kTooLarge};
+      }
+      if (holding_[choice.smaller] == kWholly) return choice;
+      Hold(choice.smaller, context_.budget.free_bytes() / 2);
+      has_failed = holding_[choice.smaller] == kPartly;
+    }
+  }
+
+  /// The result, yet without its source.
+  Pipeline Described(const JoinChoice& choice) const {
+    const char* strategy = kJoinStrategyNames[static_cast<int>(choice.strategy)];
+    Pipeline joined{
+        .name = fmt::format("{} {} join", strategy,
+                            join_->marks ? "mark" : kJoinTypeNames[static_cast<int>(join_->type)]),
+        .details = {fmt::format("strategy: {}, because {}", strategy, choice.reason)}};
+    if (join_->range)
+      joined.details.emplace_back("range: matches are found in an index of intervals");
+    if (narrowed_side_) {
+      joined.details.push_back(
+          fmt::format("runtime filter: the {} side's keys narrow the {} side's scans",
+                      kSideNames[Other(*narrowed_side_)], kSideNames[*narrowed_side_]));
+    }
+    return joined;
+  }
+
+  std::optional<Pipeline> Broadcast(const JoinChoice& choice) {
+    Pipeline& built = inputs_[choice.smaller];
+    Pipeline& probe = inputs_[Other(choice.smaller)];
+    Pipeline joined = Described(choice);
+    joined.source = std::make_unique<Placeholder>(plan_.schema, *probe.source);
+    const bool marks = join_->rules.KeepsAlone(choice.smaller);
+    stages_.End(built, marks ? "broadcast, and mark by " + probe.name : "broadcast", [&] {
+      joined.source = BroadcastJoin(context_, join_, choice.smaller, *built.source, probe.source);
+    });
+    if (!joined.source) return std::nullopt;
+    joined.name = probe.name + " > " + joined.name;
+    joined.details.insert(joined.details.begin(), probe.details.begin(), probe.details.end());
     joined.details.emplace_back(
         "hot keys: need no care, as the larger side stays where it is read");
     return joined;
   }
 
-  HotKeys hot = HotKeys::Find(context, spec, sources);
-  joined.details.push_back("hot keys: " + hot.description);
-  ShuffleJoin join(context, spec, choice, std::move(hot), extents);
-  for (const Side side : {choice.smaller, Other(choice.smaller)}) {
-    stages.End(
-        inputs[side],
-        fmt::format("exchange hash({})", Describe(spec.KeyColumns(side), *spec.inputs[side])),
-        [&] { join.Exchange(side, *inputs[side].source); });
+  void Exchange(ExchangeStage& stage, ShuffleJoin& shuffle, const ShuffleLayout& layout,
+                Side side) {
+    if (!stage.restored()) {
+      const Router route = shuffle.Prepare(side, inputs_[side].source);
+      stage.Run(std::move(inputs_[side]),
+                fmt::format("exchange {}({})", layout.is_by_intervals ? "intervals" : "hash",
+                            Describe(join_->KeyColumns(side), *join_->inputs[side])),
+                [&](const Source& /*input*/) {
+                  return Routing{
+                      {layout.partitions, layout.Save()}, route, /*resumes_midway=*/true};
+                });
+    }
+    if (!stages_.only_explains()) shuffle.Accept(side, stage.TakeStore());
   }
-  if (const auto filtered = join.CountFilteredRows()) {
-    const std::string rows = stages.only_explains() ? "" : fmt::format("{} ", *filtered);
-    joined.details.push_back(
-        fmt::format("Bloom filter: drops {}rows of the {} side before they are sent", rows,
-                    kSideNames[Other(choice.smaller)]));
+
+  /// A side is lowered here only if a checkpoint has spared the choice, and not its exchange.
+  Pipeline Shuffle(ExchangeStage& first_stage, const ShuffleLayout& layout) {
+    const Side first = layout.choice.smaller;
+    const Side second = Other(first);
+    ShuffleJoin shuffle(context_, join_, layout);
+    if (!first_stage.restored() && !inputs_[first].source) LowerSide(first);
+    Exchange(first_stage, shuffle, layout, first);
+    if (!stages_.only_explains())
+      extents_[first] = TotalExtent(context_, *shuffle.StoredRows(first));
+
+    ExchangeStage second_stage(stages_, plan_, fmt::format("second {:x}", HashText(layout.Save())));
+    if (!second_stage.restored() && !inputs_[second].source) {
+      if (layout.narrows_second) Narrow(second, *shuffle.StoredRows(first));
+      LowerSide(second);
+    }
+    Pipeline joined = Described(layout.choice);
+    joined.details.push_back(shuffle.router().Describe());
+    if (!second_stage.restored() && shuffle.AcceptInPlace(inputs_[second].source)) {
+      joined.name = inputs_[second].name + " > " + joined.name;
+      joined.details.push_back(
+          fmt::format("the {} side is partitioned by these keys already", kSideNames[second]));
+    } else {
+      const bool filters = !second_stage.restored() && shuffle.ExpectSecond(extents_);
+      Exchange(second_stage, shuffle, layout, second);
+      if (filters) {
+        joined.details.push_back(fmt::format(
+            "Bloom filter: drops {}rows of the {} side before they are sent",
+            stages_.only_explains() ? "" : fmt::format("{} ", shuffle.CountFilteredRows()),
+            kSideNames[second]));
+      }
+    }
+    joined.source =
+        stages_.only_explains() ? first_stage.Explained(plan_.schema) : std::move(shuffle).Finish();
+    return joined;
   }
-  if (!stages.only_explains()) joined.source = join.Finish();
-  return joined;
+
+  Stages& stages_;
+  RankContext& context_;
+  const Plan& plan_;
+  std::shared_ptr<Lasting> lasting_;
+  std::shared_ptr<const PreparedJoin> join_;
+  BySide<Pipeline> inputs_;
+  BySide<Extent> extents_;
+  BySide<Holding> holding_{};
+  std::optional<Side> narrowed_side_;
+};
+
+}  // namespace
+
+Pipeline Lower(Stages& stages, const JoinNode& node, const Plan& plan) {
+  return JoinLowering(stages, node, plan).Run();
 }
 
 }  // namespace riffle

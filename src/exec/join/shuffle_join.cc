@@ -1,125 +1,196 @@
-#include <cmath>
+#include "exec/join/shuffle_join.h"
 
-#include "exec/join/join.h"
-#include "exec/join/join_router.h"
-#include "exec/join/partition_join.h"
-#include "shuffle/exchange.h"
+#include <arrow/type.h>
+
+#include "base/bytes.h"
+#include "exec/join/copied_rows.h"
+#include "exec/join/interval_router.h"
 
 namespace riffle {
-
-struct ShuffleJoin::State {
-  State(RankContext& rank, JoinSpec join_spec, const JoinChoice& join_choice, HotKeys hot,
-        const BySide<Extent>& sizes)
-      : context(rank),
-        spec(std::move(join_spec)),
-        choice(join_choice),
-        extents(sizes),
-        router(rank, spec, std::move(hot), sizes[kLeft].bytes + sizes[kRight].bytes),
-        filter_memory(rank.budget) {}
-
-  RankContext& context;
-  JoinSpec spec;
-  JoinChoice choice;
-  BySide<Extent> extents;
-  JoinRouter router;
-  Reservation filter_memory;
-  std::optional<BloomFilter> filter;
-  BySide<std::unique_ptr<PartitionStore>> stores;
-};
-
 namespace {
 
 /// A filter pays when it is quick to fill compared with the rows that it may drop.
 constexpr int64_t kLeastRowsPerFilterKey = 4;
 
-/// Keeps the sum of all splits' estimates from overflowing.
-constexpr double kMostBytes = 0x1p46;
-
-class JoinedSource final : public Source {
+class StoredSide final : public Source {
  public:
-  explicit JoinedSource(std::unique_ptr<ShuffleJoin::State> state)
-      : Source(state->spec.schema, {}), state_(std::move(state)) {
-    for (int partition = 0; partition < state_->stores[kLeft]->size(); ++partition) {
-      const Extent& left = state_->stores[kLeft]->extents()[partition];
-      const Extent& right = state_->stores[kRight]->extents()[partition];
-      Extent& joined =
-          splits_.emplace_back(std::max(left.rows, right.rows), left.bytes + right.bytes);
-      // A few rows of keys that are hot on both sides make many pairs.
-      const auto copied = state_->router.CopiedSide(partition);
-      if (!copied || left.rows == 0 || right.rows == 0 || !JoinRules::Of(state_->spec.type).pairs) {
-        continue;
-      }
-      const double keys = std::max<int64_t>(1, state_->router.CountKeysThatSpread(Other(*copied)));
-      const double growth =
-          std::clamp(std::min(left.rows, right.rows) / keys, 1.0, kMostBytes / joined.bytes);
-      joined = {std::llround(joined.rows * growth), std::llround(joined.bytes * growth)};
-    }
-  }
+  StoredSide(SchemaPtr schema, const PartitionStore& store, int64_t batch_bytes)
+      : Source(std::move(schema), store.extents()), store_(store), batch_bytes_(batch_bytes) {}
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
-    JoinRules rules = JoinRules::Of(state_->spec.type);
-    if (const auto copied = state_->router.CopiedSide(split)) rules.unmatched[*copied] = false;
-    const JoinOutput output(state_->spec, columns, sink);
-    const auto method =
-        state_->choice.strategy == JoinStrategy::kMerge ? HashIndex::kMerge : HashIndex::kTable;
-    PartitionJoin{state_->context, state_->spec, rules, method, output}.Run(
-        {state_->stores[kLeft].get(), state_->stores[kRight].get()}, split);
-  }
-
-  void Release(int split) override {
-    for (const auto& store : state_->stores) store->Release(split);
+    store_.Read(split, columns, batch_bytes_, sink);
   }
 
  private:
-  std::unique_ptr<ShuffleJoin::State> state_;
+  const PartitionStore& store_;
+  int64_t batch_bytes_;
 };
+
+/// How many partitions a side is in, if that is by the hash of the join's keys; otherwise 0.
+uint32_t CountFittingPartitions(RankContext& context, const PreparedJoin& join, Side side,
+                                const Source& source) {
+  if (!join.HashesAsItIs(side) ||
+      std::ranges::count(source.hashed_by(), join.KeyColumns(side)) == 0) {
+    return 0;
+  }
+  return context.comm.PrefixSum(source.splits().size()).total;
+}
 
 }  // namespace
 
-ShuffleJoin::ShuffleJoin(RankContext& context, const JoinSpec& spec, const JoinChoice& choice,
-                         HotKeys hot, const BySide<Extent>& extents)
-    : state_(std::make_unique<State>(context, spec, choice, std::move(hot), extents)) {
-  const Side larger = Other(choice.smaller);
-  const int64_t keys = extents[choice.smaller].rows;
-  const int64_t words = keys * BloomFilter::kBitsPerKey / 64 + 1;
-  const int64_t bytes = words * sizeof(uint64_t);
-  if (spec.keys.empty() || JoinRules::Of(spec.type).unmatched[larger] ||
-      extents[larger].rows < keys * kLeastRowsPerFilterKey ||
-      bytes >
-          std::min(context.common_tuning.store_bytes / 4, context.common_tuning.message_bytes)) {
+ShuffleLayout ShuffleLayout::Choose(RankContext& context, const PreparedJoin& join,
+                                    JoinChoice choice, const BySide<const Source*>& sources) {
+  const BySide<Extent> extents = {TotalExtent(context, *sources[kLeft]),
+                                  TotalExtent(context, *sources[kRight])};
+  ShuffleLayout layout{std::move(choice),
+                       ChoosePartitionCount(context, extents[kLeft].bytes + extents[kRight].bytes),
+                       CanRouteByIntervals(join)};
+  if (layout.is_by_intervals) {
+    layout.routing = ChooseIntervalRanges(context, join, sources, layout.partitions);
+    return layout;
+  }
+  const HotKeys hot = HotKeys::Find(context, join, sources);
+  layout.routing = hot.Save();
+  for (const Side side : {Other(layout.choice.smaller), layout.choice.smaller}) {
+    const uint32_t fitting = CountFittingPartitions(context, join, side, *sources[side]);
+    if (hot.cells > 0 || 4 * fitting < layout.partitions) continue;
+    layout.partitions = fitting;
+    layout.choice.smaller = Other(side);
+    return layout;
+  }
+  layout.partitions = HashRouter::CountPartitions(join.keys.empty() ? 1 : layout.partitions, hot);
+  return layout;
+}
+
+std::string ShuffleLayout::Save() const {
+  ByteWriter out;
+  out.Put(choice.strategy);
+  out.Put(choice.smaller);
+  out.PutString(choice.reason);
+  out.Put(partitions);
+  out.Put(is_by_intervals);
+  out.Put(narrows_second);
+  out.PutString(routing);
+  return std::string(out.view());
+}
+
+ShuffleLayout ShuffleLayout::Load(std::string_view bytes) {
+  ByteReader in(bytes);
+  return {{in.Get<JoinStrategy>(), in.Get<Side>(), std::string(in.GetString())},
+          in.Get<uint32_t>(),
+          in.Get<bool>(),
+          in.Get<bool>(),
+          std::string(in.GetString())};
+}
+
+std::unique_ptr<Source> ShuffleJoin::Run(RankContext& context,
+                                         std::shared_ptr<const PreparedJoin> join,
+                                         const ShuffleLayout& layout,
+                                         BySide<std::unique_ptr<Source>> sources) {
+  const BySide<Extent> extents = {TotalExtent(context, *sources[kLeft]),
+                                  TotalExtent(context, *sources[kRight])};
+  ShuffleJoin shuffle(context, std::move(join), layout);
+  for (const Side side : {shuffle.first_, Other(shuffle.first_)}) {
+    if (side != shuffle.first_) {
+      if (shuffle.AcceptInPlace(sources[side])) break;
+      shuffle.ExpectSecond(extents);
+    }
+    const Router route = shuffle.Prepare(side, sources[side]);
+    auto store = Exchange(context, *sources[side], layout.partitions, route);
+    store->Seal();
+    shuffle.Accept(side, std::move(store));
+  }
+  return std::move(shuffle).Finish();
+}
+
+ShuffleJoin::ShuffleJoin(RankContext& context, std::shared_ptr<const PreparedJoin> join,
+                         const ShuffleLayout& layout)
+    : context_(context),
+      first_(layout.choice.smaller),
+      partitions_(layout.partitions),
+      sides_{.join = std::move(join),
+             .method = layout.choice.strategy == JoinStrategy::kMerge ? HashIndex::kMerge
+                                                                      : HashIndex::kTable},
+      filter_memory_(context.budget) {
+  if (layout.is_by_intervals) {
+    sides_.router = IntervalRouter(*sides_.join, partitions_, layout.routing);
     return;
   }
-  if (context.comm.Any(!state_->filter_memory.TryResize(bytes))) return;
-  state_->router.UseFilter(choice.smaller, state_->filter.emplace(words));
+  auto router = std::make_unique<HashRouter>(*sides_.join, partitions_,
+                                             HotKeys::Load(*sides_.join, layout.routing));
+  hash_router_ = router.get();
+  sides_.hot = &router->hot();
+  sides_.router = std::move(router);
 }
 
-ShuffleJoin::~ShuffleJoin() = default;
+Router ShuffleJoin::Prepare(Side side, std::unique_ptr<Source>& source) {
+  Router route = [this, side](const Batch& batch, uint64_t position) {
+    return sides_.router->Route(side, batch, position);
+  };
+  if (!sides_.router->NeedsTags(side)) return route;
+  source = TaggedCopies(context_, std::move(source), std::move(route), partitions_);
+  return RouteByTag(partitions_);
+}
 
-void ShuffleJoin::Exchange(Side side, Source& source) {
-  RankContext& context = state_->context;
-  JoinRouter& router = state_->router;
-  auto& store = state_->stores[side] = riffle::Exchange(
-      context, source, router.partitions(),
-      [&](const Batch& batch, uint64_t position) { return router.Route(side, batch, position); });
-  if (side == state_->choice.smaller) {
-    // A store with no memory left would spill in crumbs.
-    if (state_->extents[Other(side)].bytes / context.comm.size() > context.budget.free_bytes()) {
-      store->ShrinkTo(context.tuning.store_bytes / 3);
-    }
-    if (state_->filter) context.comm.BitwiseOr(state_->filter->words());
+void ShuffleJoin::Accept(Side side, std::unique_ptr<PartitionStore> store) {
+  sides_.stores[side] = std::move(store);
+}
+
+std::unique_ptr<Source> ShuffleJoin::StoredRows(Side side) const {
+  return std::make_unique<StoredSide>(sides_.join->inputs[side], *sides_.stores[side],
+                                      context_.tuning.batch_bytes);
+}
+
+bool ShuffleJoin::AcceptInPlace(std::unique_ptr<Source>& second) {
+  if (hash_router_ == nullptr || hash_router_->hot().cells > 0 ||
+      CountFittingPartitions(context_, *sides_.join, Other(first_), *second) != partitions_) {
+    return false;
   }
-  store->Seal();
+  sides_.in_place = std::move(second);
+  return true;
 }
 
-std::optional<int64_t> ShuffleJoin::CountFilteredRows() const {
-  if (!state_->filter) return std::nullopt;
-  return state_->context.comm.PrefixSum(state_->router.filtered_rows()).total;
+bool ShuffleJoin::ExpectSecond(const BySide<Extent>& extents) {
+  const PreparedJoin& join = *sides_.join;
+  const Side second = Other(first_);
+  const auto& store = sides_.stores[first_];
+  const Tuning& tuning = context_.common_tuning;
+  const int64_t keys = extents[first_].rows;
+  const int64_t words = keys * BloomFilter::kBitsPerKey / 64 + 1;
+  const int64_t bytes = words * sizeof(uint64_t);
+  // A store with no memory left would spill in crumbs.
+  if (store && extents[second].bytes / context_.comm.size() > context_.budget.free_bytes()) {
+    store->ShrinkTo(context_.tuning.store_bytes / 3);
+  }
+  if (hash_router_ == nullptr || join.keys.empty() || join.rules.unmatched[second] ||
+      extents[second].rows < keys * kLeastRowsPerFilterKey ||
+      bytes > std::min(tuning.store_bytes / 4, tuning.message_bytes) ||
+      context_.comm.Any(!filter_memory_.TryResize(bytes))) {
+    return false;
+  }
+  if (!store) return true;  // The stages are only explained.
+  filter_.emplace(words);
+  context_.ForEachTask(store->size(), [&](int64_t partition) {
+    store->Read(partition, join.KeyColumns(first_), context_.tuning.batch_bytes, [&](Batch batch) {
+      for (const uint64_t hash : join.KeysIn(join.InKeyTypes(first_, std::move(batch))).Hashes()) {
+        filter_->Add(hash);
+      }
+    });
+  });
+  context_.comm.BitwiseOr(filter_->words());
+  hash_router_->UseFilter(&*filter_);
+  return true;
 }
 
-std::unique_ptr<Source> ShuffleJoin::Finish() {
-  state_->filter.reset();
-  state_->filter_memory.TryResize(0);
-  return std::make_unique<JoinedSource>(std::move(state_));
+int64_t ShuffleJoin::CountFilteredRows() const {
+  return context_.comm.PrefixSum(hash_router_->filtered_rows()).total;
+}
+
+std::unique_ptr<Source> ShuffleJoin::Finish() && {
+  if (hash_router_ != nullptr) hash_router_->UseFilter(nullptr);
+  filter_.reset();
+  filter_memory_.TryResize(0);
+  return JoinPartitions(context_, std::move(sides_));
 }
 
 }  // namespace riffle

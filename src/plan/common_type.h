@@ -1,3 +1,0 @@
-#pragma once
-
-#include "expr/common_type.h"

@@ -16,6 +16,7 @@ riffle_layer(io Parquet::parquet_shared ${THRIFT_LIBRARY} hwy::hwy ${RIFFLE_CODE
 riffle_layer(expr re2::re2 simdjson::simdjson utf8proc::utf8proc OpenSSL::Crypto ZLIB::ZLIB hwy::hwy)
 riffle_layer(shuffle)
 riffle_layer(plan)
+riffle_layer(sql re2::re2 utf8proc::utf8proc)
 riffle_layer(exec Boost::json)
 riffle_layer(api)
 riffle_layer(launch Boost::json)

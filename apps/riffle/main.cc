@@ -44,8 +44,9 @@ std::string Overview(const std::vector<Verb>& verbs) {
 }
 
 void Dispatch(Session& session, std::vector<std::string> words) {
-  const std::vector<Verb> verbs = {SortVerb(),    JoinVerb(), RepartitionVerb(), SplitVerb(),
-                                   ConvertVerb(), HeadVerb(), SchemaVerb(),      GenVerb()};
+  const std::vector<Verb> verbs = {SortVerb(),  JoinVerb(),   RepartitionVerb(),
+                                   SplitVerb(), SqlVerb(),    ConvertVerb(),
+                                   HeadVerb(),  SchemaVerb(), GenVerb()};
   if (words.empty()) Fail<UsageError>("no verb is given; see riffle --help");
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string& name = words[0];

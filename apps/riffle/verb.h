@@ -39,6 +39,7 @@ class Arguments {
 
   /// The words that are not options; at least one.
   const std::vector<std::string>& inputs() const;
+  bool has_inputs() const { return !inputs_.empty(); }
 
  private:
   std::vector<std::pair<std::string, std::string>> values_;

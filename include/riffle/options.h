@@ -15,6 +15,7 @@ struct SessionOptions {
   int threads = 0;           ///< For each rank.
   std::string scratch;       ///< The folder that spills go to.
   std::string checkpoint;    ///< The folder that finished stages are saved in; none if empty.
+  std::string command;       ///< Names the job in that folder: only the same one resumes from it.
 };
 
 /// A reader's or writer's options, by Spark's names.
@@ -62,6 +63,15 @@ struct WriteOptions {
   SaveMode mode = SaveMode::kError;
   std::vector<std::string> partition_by;  ///< Columns to turn into key=value folders.
   FormatSettings options;
+};
+
+struct SqlOptions {
+  std::string script_name = "query";              ///< What messages call the text.
+  std::map<std::string, std::string> parameters;  ///< The values of :name.
+  ReadOptions read;                               ///< For the paths that queries name.
+  WriteOptions output;  ///< For the last statement's rows; those of others are printed.
+  bool only_explains = false;
+  bool starts_afresh = false;  ///< Reads the clock and lists files again, as a shell needs.
 };
 
 }  // namespace riffle

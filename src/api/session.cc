@@ -1,14 +1,29 @@
 #include "riffle/session.h"
 
 #include "api/session_state.h"
+#include "api/sql_script.h"
 #include "base/error.h"
 #include "io/dataset.h"
 #include "io/formats.h"
 #include "plan/verb_plans.h"
 
 namespace riffle {
+namespace {
 
-Session::Session() : state_(std::make_unique<SessionState>()) {}
+PlanPtr ScanFiles(SessionState& state, const std::vector<std::string>& inputs,
+                  const ReadOptions& options) {
+  if (inputs.empty()) Fail<UsageError>("no input is named");
+  return PlanScan(Dataset::Discover(*state.context, inputs, state.Adjusted(options)), inputs);
+}
+
+}  // namespace
+
+Session::Session()
+    : state_(std::make_unique<SessionState>()),
+      catalog_(std::make_unique<sql::Catalog>([this](const sql::Files& files) {
+        return ScanFiles(*state_, files.inputs, files.options);
+      })) {}
+
 Session::~Session() = default;
 
 int Session::rank() const { return state_->comm.rank(); }
@@ -18,16 +33,35 @@ void Session::Configure(const SessionOptions& options) { state_->Configure(optio
 
 DataFrame Session::Read(const std::vector<std::string>& inputs, const ReadOptions& options) {
   PlanPtr plan;
-  state_->Run([&](RankContext& context) {
-    if (inputs.empty()) Fail<UsageError>("no input is named");
-    plan = PlanScan(Dataset::Discover(context, inputs, options), inputs);
-  });
+  state_->Run([&](RankContext& /*context*/) { plan = ScanFiles(*state_, inputs, options); });
   return {*state_, plan};
 }
 
 DataFrame Session::Generate(const std::string& table, int64_t rows, uint64_t seed) {
   return {*state_, PlanGenerate({table, rows, seed})};
 }
+
+void Session::AddTable(const std::string& name, const std::vector<std::string>& inputs,
+                       const ReadOptions& options) {
+  if (!catalog_->views.emplace(sql::Lower(name), sql::View{name, sql::Files{inputs, options}})
+           .second) {
+    Fail<UsageError>("there is already a table \"{}\"", name);
+  }
+}
+
+void Session::RunSql(const std::string& text, const SqlOptions& options) {
+  RunScript(*state_, *catalog_, text, options);
+}
+
+std::string Session::FromRoot(const std::function<std::string()>& make) {
+  std::string text;
+  state_->Run([&](RankContext& context) {
+    text = context.comm.Broadcast(context.comm.is_root() ? make() : "");
+  });
+  return text;
+}
+
+void Session::Finish() { state_->Finish(); }
 
 void Session::WriteProfile(const std::string& path) {
   if (FormatByExtension(path) != nullptr) {

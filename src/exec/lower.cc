@@ -4,18 +4,21 @@
 #include "exec/explode.h"
 #include "exec/filter.h"
 #include "exec/join/join_stages.h"
+#include "exec/kept_rows.h"
 #include "exec/limit.h"
 #include "exec/project.h"
 #include "exec/repartition.h"
 #include "exec/scan_stage.h"
 #include "exec/sort.h"
 #include "exec/top_k.h"
+#include "exec/union.h"
+#include "exec/values.h"
 #include "exec/window/window.h"
 
 namespace riffle {
 
 Pipeline Lower(Stages& stages, const Plan& plan) {
-  return std::visit(
+  Pipeline pipeline = std::visit(
       [&](const auto& node) -> Pipeline {
         if constexpr (requires { Lower(stages, node, plan); }) {
           return Lower(stages, node, plan);
@@ -24,6 +27,8 @@ Pipeline Lower(Stages& stages, const Plan& plan) {
         }
       },
       plan.node);
+  pipeline.plan = &plan;
+  return pipeline;
 }
 
 }  // namespace riffle

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -51,6 +52,9 @@ class Stages {
   /// Null without a checkpoint, or if the stages are only explained.
   SavedStages* saved() const { return saved_.get(); }
   Profile* profile() const { return profile_; }
+
+  /// The rows of subplans that are used more than once.
+  std::map<const Plan*, std::shared_ptr<const Source>> shared;
 
  private:
   RankContext& context_;

@@ -153,6 +153,7 @@ uint64_t Fingerprint(const Plan& plan, std::map<const Plan*, uint64_t>& known) {
   if (const auto* scan = plan.As<ScanNode>()) {
     hash = HashText(scan->dataset->schema->ToString(), hash);
     for (const std::string& path : scan->dataset->paths) hash = HashText(path, hash);
+    for (const auto& narrowing : scan->narrowings) hash = Mix(hash + narrowing.origin);
   } else if (const auto* values = plan.As<ValuesNode>()) {
     for (const Column& column : values->rows.columns) {
       for (int64_t row = 0; row < column.size; ++row) {

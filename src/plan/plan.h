@@ -32,7 +32,8 @@ struct ScanNode {
   struct Narrowing {
     std::vector<int> columns;  ///< Of the scan's result.
     std::shared_ptr<const KeyFilter> filter;
-    int64_t keys;  ///< About how many it lets through.
+    int64_t keys;     ///< About how many it lets through.
+    uint64_t origin;  ///< Tells apart the joins that they come from.
   };
   std::vector<Narrowing> narrowings;
 };

@@ -1,0 +1,98 @@
+#include "line_editor.h"
+
+#include <clocale>
+#include <csignal>
+#include <cwchar>
+
+#include <histedit.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "comm/launcher.h"
+
+namespace riffle::cli {
+namespace {
+
+constexpr int kRememberedStatements = 1000;
+constexpr char kInterrupt = '\3';
+
+int ReadKey(EditLine* /*editor*/, wchar_t* key) {
+  std::mbstate_t state{};
+  for (char byte = 0; read(STDIN_FILENO, &byte, 1) == 1;) {
+    const auto length = static_cast<ssize_t>(std::mbrtowc(key, &byte, 1, &state));
+    if (length >= 0) return 1;
+    if (length == -1) state = {};
+  }
+  return 0;
+}
+
+unsigned char Abandon(EditLine* editor, int /*key*/) {
+  el_insertstr(editor, std::string(1, kInterrupt).c_str());
+  return CC_NEWLINE;
+}
+
+}  // namespace
+
+std::string LineEditor::TerminalPath() {
+  if (isatty(STDIN_FILENO) != 0) return "/proc/self/fd/0";
+  if (!launcher::IsPresent() || !fs::is_fifo("/proc/self/fd/0")) return "";
+  std::error_code ignored;
+  const std::string input = fs::read_symlink(fmt::format("/proc/{}/fd/0", getppid()), ignored);
+  return input.starts_with("/dev/pts/") || input.starts_with("/dev/tty") ? input : "";
+}
+
+LineEditor::LineEditor()
+    : terminal_(std::fopen(TerminalPath().c_str(), "r+e"), std::fclose),
+      history_(history_init(), history_end),
+      editor_(nullptr, el_end) {
+  if (!terminal_) FailWithErrno("open", "the terminal");
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  std::signal(SIGTTOU, SIG_IGN);  // mpirun's ranks are not the terminal's foreground job.
+  // Where results go through the launcher, the prompt must too, or it would overtake them.
+  FILE* screen = launcher::OutputIsTerminal() ? stdout : terminal_.get();
+  editor_.reset(el_init("riffle", terminal_.get(), screen, stderr));
+  EditLine* editor = editor_.get();
+  HistEvent event;
+  ::history(history_.get(), &event, H_SETSIZE, kRememberedStatements);
+  if (const char* home = std::getenv("HOME"))
+    history_path_ = std::string(home) + "/.riffle_history";
+  ::history(history_.get(), &event, H_LOAD, history_path_.c_str());
+  el_set(editor, EL_CLIENTDATA, this);
+  el_set(editor, EL_PROMPT, Prompt);
+  el_set(editor, EL_EDITOR, "emacs");
+  el_set(editor, EL_HIST, ::history, history_.get());
+  el_set(editor, EL_GETCFN, ReadKey);
+  el_set(editor, EL_SETTY, "-d", "-isig", nullptr);
+  el_set(editor, EL_ADDFN, "abandon", "Forget the statement", Abandon);
+  el_set(editor, EL_BIND, "^C", "abandon", nullptr);
+  el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
+  el_source(editor, nullptr);
+}
+
+char* LineEditor::Prompt(editline* editor) {
+  void* self = nullptr;
+  el_get(editor, EL_CLIENTDATA, &self);
+  return static_cast<LineEditor*>(self)->prompt_.data();
+}
+
+std::optional<std::string> LineEditor::Read(const char* prompt) {
+  prompt_ = prompt;
+  int length = 0;
+  const char* typed = el_gets(editor_.get(), &length);
+  const std::optional<std::string> line =
+      typed == nullptr ? std::nullopt : std::optional<std::string>(typed);
+  if (line && line->find(kInterrupt) == std::string::npos) return line;
+  std::fputs("\n", terminal_.get());
+  std::fflush(terminal_.get());
+  return line ? std::optional<std::string>("") : std::nullopt;
+}
+
+void LineEditor::Remember(std::string text) {
+  text.erase(text.find_last_not_of('\n') + 1);
+  HistEvent event;
+  ::history(history_.get(), &event, H_ENTER, text.c_str());
+  ::history(history_.get(), &event, H_SAVE, history_path_.c_str());
+}
+
+}  // namespace riffle::cli

@@ -1,0 +1,201 @@
+#include "api/sql_script.h"
+
+#include <chrono>
+
+#include <arrow/type.h>
+
+#include "base/file.h"
+#include "exec/executor.h"
+#include "exec/stages.h"
+#include "expr/call.h"
+#include "plan/builders.h"
+#include "plan/optimizer/optimizer.h"
+#include "sql/binder/binder.h"
+#include "sql/definitions.h"
+#include "sql/descriptions.h"
+#include "sql/parser/parser.h"
+
+namespace riffle {
+namespace {
+
+namespace ast = sql::ast;
+
+bool IsPrinted(const WriteOptions& output) { return output.path.empty() || output.path == "-"; }
+
+/// Files have no type for intervals of months, so those are written as text.
+PlanPtr Writable(const PlanPtr& plan) {
+  Exprs columns = AllColumns(*plan);
+  bool has_changed = false;
+  for (ExprPtr& column : columns) {
+    const arrow::Type::type id = column->type->id();
+    if (id != arrow::Type::INTERVAL_MONTHS && id != arrow::Type::INTERVAL_MONTH_DAY_NANO) continue;
+    column = CastTo(column, arrow::utf8());
+    has_changed = true;
+  }
+  return has_changed ? PlanProject(plan, std::move(columns), plan->schema->field_names()) : plan;
+}
+
+WriteOptions WriteOptionsOf(const ast::Storage& target) {
+  WriteOptions output{.path = target.path, .format = target.format, .mode = SaveMode::kOverwrite};
+  for (const auto& [key, value] : target.options) {
+    (sql::SameName(key, "compression") ? output.compression : output.options[key]) = value;
+  }
+  return output;
+}
+
+/// Runs one statement. Its rows go to `output`.
+class StatementRunner {
+ public:
+  StatementRunner(SessionState& session, sql::Catalog& catalog, const sql::Place& place,
+                  WriteOptions output, bool only_explains)
+      : session_(session),
+        catalog_(catalog),
+        place_(place),
+        output_(std::move(output)),
+        only_explains_(only_explains) {}
+
+  void operator()(const ast::QueryPtr& query) const {
+    Write(output_, [&] { return sql::Bind(catalog_, *query); });
+  }
+  void operator()(const ast::InsertDirectory& insert) const {
+    Write(WriteOptionsOf(insert.target), [&] { return sql::Bind(catalog_, *insert.query); });
+  }
+  void operator()(const ast::Describe& describe) const {
+    Write(output_, [&] { return sql::DescribeColumns(*sql::Bind(catalog_, *describe.query)); });
+  }
+  void operator()(const ast::DescribeFunction& describe) const {
+    Write(output_, [&] { return sql::DescribeFunction(catalog_, describe.name); });
+  }
+  void operator()(const ast::Show& show) const {
+    Write(output_, [&] { return sql::Show(catalog_, show); });
+  }
+
+  void operator()(const ast::Set& set) const {
+    if (set.value) Together([&] { sql::Apply(catalog_, set, place_); });
+    if (set.value && IsPrinted(output_)) return;
+    Write(output_, [&] { return sql::ShowSettings(catalog_, set.key); });
+  }
+
+  void operator()(const ast::Cache& cache) const {
+    Together([&] {
+      const PlanPtr plan = sql::Apply(*session_.context, catalog_, cache, place_);
+      if (cache.lazy || only_explains_) return;
+      Stages stages(*session_.context, &session_.profile);
+      Lower(stages, *plan);
+    });
+  }
+
+  void operator()(const ast::Explain& explain) const {
+    Once([&] {
+      const PlanPtr plan = Optimize(*session_.context, sql::Bind(catalog_, *explain.query));
+      const std::string stages = explain.analyzes && !only_explains_
+                                     ? Analyze(*plan)
+                                     : Explain(*session_.context, plan, {});
+      const std::string text = sql::DescribeTree(*plan) + '\n' + stages;
+      if (only_explains_ || (IsPrinted(output_) && output_.format.empty())) return Print(text);
+      Execute(*session_.context, session_.profile, sql::TextTable({"plan"}, {{text}}), output_);
+    });
+  }
+
+  template <class Definition>
+  void operator()(const Definition& definition) const {
+    Together([&] { sql::Apply(catalog_, definition, place_); });
+  }
+
+ private:
+  void Together(const std::function<void()>& step) const {
+    session_.Run([&](RankContext& /*context*/) { step(); });
+  }
+
+  void Once(const std::function<void()>& step) const {
+    bool is_second_try = false;
+    session_.RunOnce(place_.text(), [&] {
+      if (std::exchange(is_second_try, true)) catalog_.ForgetListings();
+      Together(step);
+    });
+  }
+
+  void Write(const WriteOptions& output, const std::function<PlanPtr()>& bind) const {
+    Once([&] {
+      const PlanPtr plan = Optimize(*session_.context, Writable(bind()));
+      if (!only_explains_) return Execute(*session_.context, session_.profile, plan, output);
+      Print(sql::DescribeTree(*plan) + '\n' + Explain(*session_.context, plan, output));
+    });
+    if (!IsPrinted(output)) catalog_.ForgetFilesAt(output.path);
+  }
+
+  /// Computes all rows, keeps none, and describes the stages.
+  std::string Analyze(const Plan& plan) const {
+    RankContext& context = *session_.context;
+    const size_t first_stage = session_.profile.stage_count();
+    Stages stages(context, &session_.profile);
+    const Pipeline last = Lower(stages, plan);
+    const std::vector<int> columns = FirstIndices(plan.schema->num_fields());
+    stages.End(last, "count", [&] {
+      context.ForEachTask(last.source->splits().size(), [&](int64_t split) {
+        last.source->Read(split, columns, [&](const Batch& batch) {
+          context.comm.ThrowIfStopped();
+          context.counters[kRowsIn] += batch.rows;
+          context.counters[kRowsOut] += batch.rows;
+        });
+        last.source->Release(split);
+      });
+    });
+    return session_.profile.Describe(context.comm, first_stage);
+  }
+
+  void Print(const std::string& text) const {
+    if (session_.comm.is_root()) File::StandardOutput().Append(text);
+  }
+
+  SessionState& session_;
+  sql::Catalog& catalog_;
+  const sql::Place& place_;
+  WriteOptions output_;
+  bool only_explains_;
+};
+
+bool GivesRows(const ast::Statement& statement) {
+  return std::visit(
+      []<class Form>(const Form& /*form*/) {
+        return !std::is_same_v<Form, ast::CreateView> &&
+               !std::is_same_v<Form, ast::CreateFunction> && !std::is_same_v<Form, ast::Cache> &&
+               !std::is_same_v<Form, ast::Forget> && !std::is_same_v<Form, ast::InsertDirectory>;
+      },
+      statement.form);
+}
+
+}  // namespace
+
+void RunScript(SessionState& session, sql::Catalog& catalog, const std::string& text,
+               const SqlOptions& options) {
+  std::vector<ast::Statement> statements;
+  session.Run([&](RankContext& context) {
+    statements = sql::Parse({options.script_name, text});
+    catalog.parameters = options.parameters;
+    catalog.read_options = options.read;
+    catalog.now_micros = session.start_micros;
+    catalog.seed = session.seed;
+    if (options.starts_afresh) {
+      const auto now = std::chrono::system_clock::now().time_since_epoch();
+      catalog.now_micros = context.comm.AllGatherValues(now / std::chrono::microseconds(1))[0];
+      catalog.ForgetListings();
+    }
+    if (IsPrinted(options.output)) return;
+    if (statements.empty() || !GivesRows(statements.back())) {
+      Fail<UsageError>("the last statement gives no rows to write to {}", options.output.path);
+    }
+    if (statements.size() > 1 && !options.only_explains) CheckOutput(context, options.output);
+  });
+  for (const ast::Statement& statement : statements) {
+    // Statements that a checkpoint skips must not change the seeds of later ones.
+    catalog.random_calls = ++catalog.statements << 32;
+    const bool is_last = &statement == &statements.back();
+    const WriteOptions output =
+        is_last || IsPrinted(options.output) ? options.output : WriteOptions{};
+    std::visit(StatementRunner(session, catalog, statement.place, output, options.only_explains),
+               statement.form);
+  }
+}
+
+}  // namespace riffle

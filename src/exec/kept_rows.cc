@@ -1,0 +1,69 @@
+#include "exec/kept_rows.h"
+
+#include "exec/exchange_stage.h"
+#include "exec/repartition.h"
+
+namespace riffle {
+
+struct CachedNode::Rows {
+  std::shared_ptr<const Source> source;
+};
+
+namespace {
+
+/// One reader's use of rows that others read too, so it releases nothing.
+class Borrowed final : public Source {
+ public:
+  explicit Borrowed(std::shared_ptr<const Source> rows)
+      : Source(rows->schema(), rows->splits()), rows_(std::move(rows)) {
+    has_exact_rows_ = rows_->has_exact_rows();
+  }
+
+  void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
+    rows_->Read(split, columns, sink);
+  }
+
+ private:
+  std::shared_ptr<const Source> rows_;
+};
+
+/// Sends neighbouring splits to one of the rank's own partitions.
+Routing InPlace(RankContext& context, const Source& input) {
+  constexpr uint32_t kPartitionsPerThread = 8;
+  const uint32_t own = kPartitionsPerThread * context.most_threads;
+  const uint32_t partitions = own * context.comm.size();
+  return {{partitions},
+          [=, first = own * context.comm.rank(), first_position = FirstPosition(context, input),
+           splits = input.splits().size()](const Batch& batch, uint64_t position) {
+            const uint64_t split = (position - first_position) >> kRowInSplitBits;
+            const PoolVector<uint32_t> targets(batch.rows, first + split * own / splits);
+            return Grouping::Of(targets, partitions);
+          }};
+}
+
+std::shared_ptr<const Source> Keep(Stages& stages, const Plan& plan, const Plan& input) {
+  ExchangeStage stage(stages, plan);
+  if (!stage.restored()) {
+    stage.Run(Lower(stages, input), "keep",
+              [&](const Source& rows) { return InPlace(stages.context(), rows); });
+  }
+  if (stages.only_explains()) return stage.Explained(plan.schema);
+  return ReadPartitions(stages.context(), plan.schema, stage.TakeStore());
+}
+
+}  // namespace
+
+Pipeline Lower(Stages& stages, const SharedNode& node, const Plan& plan) {
+  std::shared_ptr<const Source>& rows = stages.shared[&plan];
+  if (!rows) rows = Keep(stages, plan, *node.input);
+  return {std::make_unique<Borrowed>(rows), "read kept rows"};
+}
+
+Pipeline Lower(Stages& stages, const CachedNode& node, const Plan& plan) {
+  std::shared_ptr<CachedNode::Rows> rows = *node.rows;
+  if (!rows) rows = std::make_shared<CachedNode::Rows>(Keep(stages, plan, *node.definition));
+  if (!stages.only_explains()) *node.rows = rows;
+  return {std::make_unique<Borrowed>(rows->source), "read cached " + plan.name};
+}
+
+}  // namespace riffle

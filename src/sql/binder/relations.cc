@@ -1,0 +1,202 @@
+// The tables of a FROM clause.
+
+#include <arrow/type.h>
+
+#include "columns/take.h"
+#include "expr/call.h"
+#include "plan/builders.h"
+#include "plan/verb_plans.h"
+#include "sql/binder/queries.h"
+
+namespace riffle::sql {
+namespace {
+
+using ast::Term;
+
+class RelationBinder {
+ public:
+  RelationBinder(const Context& context, const JoinHints& hints, const Place& place)
+      : context_(context), hints_(hints), place_(place), catalog_(context.binding.catalog) {}
+
+  Table operator()(const ast::NamedTable& table) const {
+    ast::Names name = table.name;
+    if (table.computed_name) {
+      const ExprPtr text = BindConstant(context_, *table.computed_name, "IDENTIFIER");
+      if (text->value.IsNull(0) || TypeOf(*text->type).kind != ColumnType::kText) {
+        Fail("IDENTIFIER needs text");
+      }
+      name = {std::string(text->value.BytesAt(0))};
+    }
+    if (name.size() == 2 && !SameName(name[0], "global_temp")) {
+      ReadOptions options = catalog_.read_options;
+      options.format = name[0];
+      return Table::Of(catalog_.Read({{name[1]}, options}), name[1]);
+    }
+    std::vector<std::string> common_names;
+    for (const Scope* scope = context_.scope; scope != nullptr; scope = scope->parent) {
+      if (scope->common_table == nullptr) continue;
+      common_names.push_back(scope->common_table->definition->name);
+      if (SameName(common_names.back(), Dotted(name))) return Table::Of(PlanOf(*scope), name[0]);
+    }
+    const View& view = catalog_.ViewNamed(Dotted(name), common_names);
+    return Table::Of(BindView(context_.binding, view, place_), name.back());
+  }
+
+  Table operator()(const ast::FileTable& file) const {
+    return Table::Of(catalog_.Read({{file.path}, catalog_.read_options}));
+  }
+
+  Table operator()(const ast::InlineTable& values) const {
+    std::vector<Exprs> rows;
+    for (const ast::TermPtr& row : values.rows) {
+      Exprs& cells = rows.emplace_back();
+      for (const ast::TermPtr& cell : row->kind == Term::kRow ? row->args : ast::Terms{row}) {
+        cells.push_back(BindConstant(context_, *cell, "VALUES"));
+      }
+    }
+    Unify(rows, "VALUES");
+    Batch batch{std::ssize(rows)};
+    arrow::FieldVector fields;
+    const Term& first = *values.rows[0];
+    for (size_t column = 0; column < rows[0].size(); ++column) {
+      std::vector<Column> cells;
+      cells.reserve(rows.size());
+      for (const Exprs& row : rows) cells.push_back(Decoded(Fold(row[column])->value));
+      batch.columns.push_back(Concatenate(cells));
+      const bool is_named = first.kind == Term::kRow && first.args[column]->kind == Term::kAlias;
+      fields.push_back(
+          arrow::field(is_named ? NameOf(*first.args[column]) : fmt::format("col{}", column + 1),
+                       rows[0][column]->type));
+    }
+    return Table::Of(PlanValues(std::move(batch), arrow::schema(fields)));
+  }
+
+  Table operator()(const ast::QueryTable& table) const {
+    return Table::Of(BindQuery(context_, *table.query));
+  }
+
+  Table operator()(const ast::FunctionTable& table) const {
+    const Term& call = *table.call;
+    if (call.name == "range") return Table::Of(Range(call), call.name);
+    Block block(context_, {PlanOneRow()});
+    block.clause.name = "FROM";
+    if (IsGeneratorFunction(call.name)) {
+      Visibles columns = Explode(block, call, /*outer=*/false);
+      return {block.table.plan, std::move(columns)};
+    }
+    const auto function = catalog_.functions.find(call.name);
+    if (function == catalog_.functions.end() || !function->second.table) {
+      std::vector<std::string> names = {"range", "explode", "posexplode", "inline", "stack"};
+      for (const auto& [name, defined] : catalog_.functions) {
+        if (defined.table) names.push_back(name);
+      }
+      Fail("there is no table function \"{}\"{}", call.name, Suggest(call.name, names));
+    }
+    const Exprs args = block.BindArguments(call);
+    if (!ColumnsOf(args).empty())
+      Fail("a table function's arguments cannot hold a subquery or rand()");
+    const Visibles arguments = MatchArguments(context_, function->second, args);
+    return Table::Of(InlineTable(context_, function->second, arguments), call.name);
+  }
+
+  Table operator()(const ast::LateralView& view) const {
+    Block block(context_, BindRelation(context_, *view.input, hints_));
+    block.clause.name = "LATERAL VIEW";
+    Visibles added = Explode(block, *view.call, view.outer);
+    Rename(added, view.table, view.columns);
+    std::ranges::move(added, std::back_inserter(block.table.columns));
+    return std::move(block.table);
+  }
+
+  Table operator()(const ast::Sample& sample) const {
+    Block block(context_, BindRelation(context_, *sample.input, hints_));
+    if (sample.is_percent) {
+      const ExprPtr percent = BindConstant(context_, *sample.amount, "TABLESAMPLE");
+      const ExprPtr chance =
+          block.Random(sample.seed ? BindConstant(context_, *sample.seed, "REPEATABLE") : nullptr);
+      block.Filter(Call("<", {Call("*", {chance, IntLiteral(100)}), percent}));
+    } else {
+      block.table.plan =
+          PlanLimit(block.table.plan, BindInteger(context_, *sample.amount, "TABLESAMPLE"));
+    }
+    return std::move(block.table);
+  }
+
+  Table operator()(const ast::Join& join) const { return BindJoin(context_, join, hints_); }
+  Table operator()(const ast::Pivot& pivot) const { return BindPivot(context_, pivot, hints_); }
+  Table operator()(const ast::Unpivot& unpivot) const {
+    return BindUnpivot(context_, unpivot, hints_);
+  }
+
+ private:
+  PlanPtr PlanOf(const Scope& scope) const {
+    CommonTable& table = *scope.common_table;
+    if (table.plan) return table.plan;
+    ++context_.binding.outer_references;
+    PlanPtr& plan = table.correlated_plans[context_.level];
+    if (!plan) plan = BindNamedQuery(context_.Within(scope.parent), *table.definition);
+    return plan;
+  }
+
+  PlanPtr Range(const Term& call) const {
+    if (call.args.empty() || call.args.size() > 4) Fail("range takes [start,] end [, step]");
+    std::vector<int64_t> bounds;
+    if (call.args.size() == 1) bounds.push_back(0);
+    for (const ast::TermPtr& arg : call.args)
+      bounds.push_back(BindInteger(context_, *arg, "range"));
+    const int64_t step = bounds.size() > 2 ? bounds[2] : 1;
+    if (step == 0) Fail("the step of a range cannot be 0");
+    const __int128 span = static_cast<__int128>(bounds[1]) - bounds[0];
+    const __int128 rows = std::max<__int128>(0, (span + step + (step > 0 ? -1 : 1)) / step);
+    constexpr int64_t kMostRows = 1'000'000'000'000'000;
+    if (rows > kMostRows) Fail("a range can have at most {} rows", kMostRows);
+    return std::make_shared<Plan>(RangeNode{bounds[0], step, static_cast<int64_t>(rows)},
+                                  arrow::schema({arrow::field("id", arrow::int64())}), "range");
+  }
+
+  const Context& context_;
+  const JoinHints& hints_;
+  const Place& place_;
+  Catalog& catalog_;
+};
+
+}  // namespace
+
+void Rename(Visibles& columns, const std::string& table, const ast::Names& names) {
+  std::erase_if(columns, [](const Visible& column) { return column.hidden; });
+  if (!names.empty() && names.size() != columns.size()) {
+    Fail("{} name(s) are given for {} column(s)", names.size(), columns.size());
+  }
+  for (size_t i = 0; i < columns.size(); ++i) {
+    columns[i].table = table;
+    if (!names.empty()) columns[i].name = names[i];
+  }
+}
+
+Visibles Explode(Block& block, const Term& call, bool outer) {
+  return At(call.place, [&] {
+    if (!IsGeneratorFunction(call.name)) Fail("{} is no function that gives rows", call.name);
+    const GeneratorCall generator = ResolveGenerator(call.name, block.BindArguments(call), outer);
+    Visibles columns;
+    for (const ExprPtr& value : block.Extend(PlanExplode(block.table.plan, generator))) {
+      columns.push_back({"", generator.schema->field(columns.size())->name(), value});
+    }
+    return columns;
+  });
+}
+
+Table BindRelation(const Context& context, const ast::Relation& relation, const JoinHints& hints) {
+  const Nesting nesting(context.binding.term_depth, relation.place, 2 * kTallestExpression);
+  return At(relation.place, [&] {
+    Table table = std::visit(RelationBinder(context, hints, relation.place), relation.form);
+    const auto* named = std::get_if<ast::NamedTable>(&relation.form);
+    for (const std::string& name :
+         {named == nullptr || named->name.empty() ? "" : named->name.back(), relation.alias}) {
+      if (const auto hint = hints.find(Lower(name)); hint != hints.end()) table.hint = hint->second;
+    }
+    if (!relation.alias.empty()) Rename(table.columns, relation.alias, relation.column_aliases);
+    return table;
+  });
+}
+
+}  // namespace riffle::sql

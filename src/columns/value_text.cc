@@ -1,190 +1,100 @@
 #include "columns/value_text.h"
 
-#include <charconv>
-#include <chrono>
 #include <cmath>
-#include <functional>
 
 #include <arrow/array.h>
 #include <arrow/extension_type.h>
 #include <arrow/scalar.h>
+#include <arrow/util/base64.h>
 #include <arrow/util/float16.h>
 #include <arrow/util/string.h>
 
-#include "base/bytes.h"
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
+#include "columns/civil_time.h"
+#include "columns/nested_values.h"
 #include "columns/ordered_bits.h"
+#include "columns/scalar_text.h"
 
 namespace riffle {
 namespace {
 
 using arrow::Type;
 
-/// Appends the text of one row, which is not NULL.
-using Speller = std::function<void(int64_t row, ByteWriter& out)>;
-
-constexpr size_t kLongestNumber = 64;
 constexpr int64_t kSecondsPerDay = 86400;
+constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
-template <class Integer>
-void SpellInteger(Integer value, ByteWriter& out) {
-  char* begin = out.Reserve(kLongestNumber);
-  out.Commit(std::to_chars(begin, begin + kLongestNumber, value).ptr);
+/// Calls spell(row, out) for each row that is not NULL.
+template <class Spell>
+Column SpellRows(const Column& column, Spell spell) {
+  ByteWriter out;
+  out.Reserve(16 * column.size);
+  PoolVector<size_t> ends(column.size);
+  for (int64_t row = 0; row < column.size; ++row) {
+    if (!column.IsNull(row)) spell(row, out);
+    ends[row] = out.size();
+  }
+  Column text = Column::TextFromEnds(out.Finish(), ends);
+  text.validity = column.validity;
+  return text;
 }
 
-/// A separator, then the last `digits` digits of a value.
-void SpellField(std::string_view separator, uint64_t value, int digits, ByteWriter& out) {
-  char* begin = std::ranges::copy(separator, out.Reserve(kLongestNumber)).out;
-  for (int i = digits; i-- > 0; value /= 10) begin[i] = static_cast<char>('0' + value % 10);
-  out.Commit(begin + digits);
+/// Calls spell(value, where to write it), which returns the end.
+template <class T, class Spell>
+Column SpellScalars(const Column& column, Spell spell) {
+  return SpellRows(column, [&, values = column.as<T>()](int64_t row, ByteWriter& out) {
+    out.Commit(spell(values[row], out.Reserve(kLongestScalar)));
+  });
 }
 
-/// As Java writes it: the shortest digits that read back, with an exponent outside 0.001 to 1e7.
-template <class Float>
-void SpellFloat(Float value, ByteWriter& out) {
-  if (std::isnan(value)) return out.Append("NaN");
-  if (std::isinf(value)) return out.Append(value < 0 ? "-Infinity" : "Infinity");
-  const bool plain = value == 0 || (std::abs(value) >= Float(1e-3) && std::abs(value) < Float(1e7));
-  char* begin = out.Reserve(kLongestNumber);
-  char* end = std::to_chars(begin, begin + kLongestNumber, value,
-                            plain ? std::chars_format::fixed : std::chars_format::scientific)
-                  .ptr;
-  char* digits_end = plain ? end : std::find(begin, end, 'e');
-  int exponent = 0;
-  if (!plain) std::from_chars(digits_end + (digits_end[1] == '+' ? 2 : 1), end, exponent);
-  out.Commit(digits_end);
-  if (std::find(begin, digits_end, '.') == digits_end) out.Append(".0");
-  if (plain) return;
-  out.Append('E');
-  SpellInteger(exponent, out);
-}
-
-std::pair<int64_t, int64_t> FloorDivide(int64_t value, int64_t divisor) {
-  const int64_t remainder = value % divisor;
-  return {value / divisor - (remainder < 0), remainder < 0 ? remainder + divisor : remainder};
-}
-
-void SpellDate(int64_t days, ByteWriter& out) {
-  // The calendar repeats every 400 years, which brings any day into chrono's range.
-  const auto [cycles, day] = FloorDivide(days, 146097);
-  const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(day))};
-  const int64_t year = static_cast<int>(date.year()) + 400 * cycles;
-  if (year < 0 || year > 9999) out.Append(year < 0 ? '-' : '+');
-  if (std::abs(year) > 9999) SpellInteger(std::abs(year) / 10000, out);
-  SpellField("", std::abs(year), 4, out);
-  SpellField("-", static_cast<unsigned>(date.month()), 2, out);
-  SpellField("-", static_cast<unsigned>(date.day()), 2, out);
-}
-
-void SpellTime(int64_t ticks, int64_t ticks_per_second, ByteWriter& out) {
-  const auto [seconds, fraction] = FloorDivide(ticks, ticks_per_second);
-  SpellField("", seconds / 3600, 2, out);
-  SpellField(":", seconds / 60 % 60, 2, out);
-  SpellField(":", seconds % 60, 2, out);
-  if (fraction == 0) return;
-  SpellField(".", fraction * (1'000'000'000 / ticks_per_second), 9, out);
-  const char* end = out.data() + out.size();
-  while (end[-1] == '0') --end;
-  out.Commit(end);
+template <class Spell>
+Column SpellSigned(const Column& column, Spell spell) {
+  return WithUnsigned(column.width, [&]<class Bits>(Bits) {
+    return SpellScalars<std::make_signed_t<Bits>>(column, spell);
+  });
 }
 
 int64_t TicksPerSecond(arrow::TimeUnit::type unit) { return std::llround(std::pow(1000, +unit)); }
 
-void SpellJsonString(std::string_view text, ByteWriter& out) {
-  out.Append('"');
-  for (const char letter : text) {
-    if (static_cast<uint8_t>(letter) < 0x20) {
-      out.Append(fmt::format("\\u{:04x}", static_cast<int>(letter)));
-      continue;
-    }
-    if (letter == '"' || letter == '\\') out.Append('\\');
-    out.Append(letter);
-  }
-  out.Append('"');
-}
-
-Column ArrayToText(const std::shared_ptr<arrow::Array>& array) {
-  return ToText(FromArrow(array, array->type()), array->type());
-}
-
-/// Spells the members or elements of a nested value as JSON, NULLs included.
-Speller JsonSpeller(const std::shared_ptr<arrow::Array>& array, bool as_string = false) {
-  const Type::type id = array->type_id();
-  const bool is_bare =
-      !as_string && (arrow::is_nested(StorageOf(*array->type()).id()) || arrow::is_numeric(id) ||
-                     arrow::is_decimal(id) || id == Type::BOOL);
-  return [is_bare, text = ArrayToText(array)](int64_t row, ByteWriter& out) {
-    if (text.IsNull(row)) return out.Append("null");
-    const std::string_view value = text.BytesAt(row);
-    if (!is_bare || value == "NaN" || value.ends_with("Infinity")) {
-      return SpellJsonString(value, out);
-    }
-    out.Append(value);
-  };
-}
-
-template <class ListArray>
-Speller ListSpeller(const std::shared_ptr<arrow::Array>& array, const Speller& element,
-                    std::string_view brackets = "[]") {
-  return [=, list = std::static_pointer_cast<ListArray>(array)](int64_t row, ByteWriter& out) {
-    out.Append(brackets[0]);
-    for (int64_t i = 0; i < list->value_length(row); ++i) {
-      if (i > 0) out.Append(',');
-      element(list->value_offset(row) + i, out);
-    }
-    out.Append(brackets[1]);
-  };
-}
-
-Speller StructSpeller(const arrow::StructArray& array) {
-  std::vector<Speller> members;
-  for (const auto& member : array.fields()) members.push_back(JsonSpeller(member));
-  return [members, type = array.type()](int64_t row, ByteWriter& out) {
-    out.Append('{');
-    for (size_t i = 0; i < members.size(); ++i) {
-      if (i > 0) out.Append(',');
-      SpellJsonString(type->field(i)->name(), out);
-      out.Append(':');
-      members[i](row, out);
-    }
-    out.Append('}');
-  };
-}
-
-Speller NestedSpeller(const std::shared_ptr<arrow::Array>& array) {
-  if (array->type_id() == Type::STRUCT) {
-    return StructSpeller(static_cast<const arrow::StructArray&>(*array));
-  }
-  if (array->type_id() == Type::MAP) {
-    const auto& map = static_cast<const arrow::MapArray&>(*array);
-    const auto entry = [key = JsonSpeller(map.keys(), true), item = JsonSpeller(map.items())](
-                           int64_t row, ByteWriter& out) {
-      key(row, out);
-      out.Append(':');
-      item(row, out);
-    };
-    return ListSpeller<arrow::MapArray>(array, entry, "{}");
-  }
-  const Speller element = JsonSpeller(arrow::MakeArray(array->data()->child_data[0]));
-  if (array->type_id() == Type::LIST) return ListSpeller<arrow::ListArray>(array, element);
-  if (array->type_id() == Type::LARGE_LIST) {
-    return ListSpeller<arrow::LargeListArray>(array, element);
-  }
-  return ListSpeller<arrow::FixedSizeListArray>(array, element);
-}
-
-Speller IntegerSpeller(const Column& column, bool is_signed) {
-  return WithUnsigned(column.width, [&]<class Bits>(Bits) -> Speller {
-    return [is_signed, values = column.as<Bits>()](int64_t row, ByteWriter& out) {
-      if (!is_signed) return SpellInteger(uint64_t{values[row]}, out);
-      SpellInteger(int64_t{static_cast<std::make_signed_t<Bits>>(values[row])}, out);
-    };
+Column SpellByPattern(const Column& column, const DatetimePattern& pattern, int64_t ticks_per_day) {
+  return SpellRows(column, [&](int64_t row, ByteWriter& out) {
+    const int64_t ticks = column.width == 4 ? column.as<int32_t>()[row] : column.as<int64_t>()[row];
+    pattern.Format(ticks_per_day > kMicrosPerDay
+                       ? FloorDiv(ticks, ticks_per_day / kMicrosPerDay)
+                       : static_cast<uint64_t>(ticks) * (kMicrosPerDay / ticks_per_day),
+                   out);
   });
 }
 
-Speller DecimalSpeller(const Column& column, const arrow::DecimalType& type) {
-  return [&column, scale = type.scale()](int64_t row, ByteWriter& out) {
+Column SpellTimestamps(const Column& column, const arrow::TimestampType& type,
+                       const Spelling& spelling) {
+  const int64_t per_second = TicksPerSecond(type.unit());
+  if (spelling.timestamp_format)
+    return SpellByPattern(column, *spelling.timestamp_format, per_second * kSecondsPerDay);
+  const bool is_iso = spelling.is_for_json;
+  const bool has_zone = is_iso && !type.timezone().empty();
+  const auto spell_in = [&](auto ticks) {
+    return SpellScalars<int64_t>(column, [=](int64_t value, char* out) {
+      out = SpellDate(FloorDiv(value, ticks * kSecondsPerDay), out);
+      *out = is_iso ? 'T' : ' ';
+      out = SpellTime(FloorMod(value, ticks * kSecondsPerDay) * (kNanosPerSecond / ticks), is_iso,
+                      out + 1);
+      *out = 'Z';
+      return out + (has_zone ? 1 : 0);
+    });
+  };
+  // Dividing by a constant is several times faster.
+  return per_second == kMicrosPerSecond
+             ? spell_in(std::integral_constant<int64_t, kMicrosPerSecond>())
+             : spell_in(per_second);
+}
+
+Column SpellDecimals(const Column& column, int scale) {
+  if (column.width <= 8 && scale >= 0 && scale <= 18) {
+    return SpellSigned(column,
+                       [=](int64_t value, char* out) { return SpellDecimal(value, scale, out); });
+  }
+  return SpellRows(column, [&](int64_t row, ByteWriter& out) {
     const std::string_view bytes = column.BytesAt(row);
     std::array<uint8_t, 32> widened{};
     widened.fill(static_cast<int8_t>(bytes.back()) < 0 ? 0xFF : 0);
@@ -198,89 +108,196 @@ Speller DecimalSpeller(const Column& column, const arrow::DecimalType& type) {
       digits.insert(digits.size() - scale, 1, '.');
     }
     out.Append(digits);
-  };
+  });
 }
 
-Speller SpellerOf(const Column& column, const TypePtr& type) {
-  const auto signed_at = [&column](int64_t row) -> int64_t {
-    return column.width == 4 ? column.as<int32_t>()[row] : column.as<int64_t>()[row];
-  };
-  switch (type->id()) {
-    case Type::BOOL:
-      return [&](int64_t row, ByteWriter& out) {
-        out.Append(column.as<uint8_t>()[row] ? "true" : "false");
-      };
-    case Type::HALF_FLOAT:
-      return [&](int64_t row, ByteWriter& out) {
-        SpellFloat(arrow::util::Float16::FromBits(column.as<uint16_t>()[row]).ToFloat(), out);
-      };
-    case Type::FLOAT:
-      return [&](int64_t row, ByteWriter& out) { SpellFloat(column.as<float>()[row], out); };
-    case Type::DOUBLE:
-      return [&](int64_t row, ByteWriter& out) { SpellFloat(column.as<double>()[row], out); };
-    case Type::DATE32:
-    case Type::DATE64:
-      return [=, per_day = type->id() == Type::DATE32 ? 1 : kSecondsPerDay * 1000](
-                 int64_t row, ByteWriter& out) {
-        SpellDate(FloorDivide(signed_at(row), per_day).first, out);
-      };
-    case Type::TIME32:
-    case Type::TIME64:
-      return [=, ticks = TicksPerSecond(static_cast<const arrow::TimeType&>(*type).unit())](
-                 int64_t row, ByteWriter& out) { SpellTime(signed_at(row), ticks, out); };
-    case Type::TIMESTAMP:
-      return [=, ticks = TicksPerSecond(static_cast<const arrow::TimestampType&>(*type).unit())](
-                 int64_t row, ByteWriter& out) {
-        const auto [days, time] = FloorDivide(signed_at(row), ticks * kSecondsPerDay);
-        SpellDate(days, out);
-        out.Append(' ');
-        SpellTime(time, ticks, out);
-      };
-    case Type::BINARY:
-    case Type::LARGE_BINARY:
-    case Type::FIXED_SIZE_BINARY:
-      return
-          [&](int64_t row, ByteWriter& out) { out.Append(arrow::HexEncode(column.BytesAt(row))); };
-    case Type::EXTENSION:  // A UUID; ToText unwraps the others.
-      return [&](int64_t row, ByteWriter& out) {
-        std::string hex = arrow::internal::AsciiToLower(arrow::HexEncode(column.BytesAt(row)));
-        for (const int place : {20, 16, 12, 8}) hex.insert(place, 1, '-');
-        out.Append(hex);
-      };
-    default:
-      break;
+bool IsNameOfNumber(std::string_view text) { return text == "NaN" || text.ends_with("Infinity"); }
+
+/// Turns what ToText gave into JSON.
+Column AsJson(const Column& text, const arrow::DataType& type) {
+  const Type::type id = StorageOf(type).id();
+  if (arrow::is_floating(id)) {
+    const auto is_name = [](std::string_view value) {
+      return !value.empty() && value.back() > '9';
+    };
+    if (std::none_of(text.texts(), text.texts() + text.size, is_name)) return text;
+    return RewriteTexts(text, [](std::string_view value, ByteWriter& out) {
+      IsNameOfNumber(value) ? AppendJsonString(value, out) : out.Append(value);
+    });
   }
-  if (arrow::is_integer(type->id()) || type->id() == Type::DURATION) {
-    return IntegerSpeller(column, !arrow::is_unsigned_integer(type->id()));
+  const bool is_bare =
+      arrow::is_nested(id) || arrow::is_integer(id) || arrow::is_decimal(id) || id == Type::BOOL;
+  return is_bare ? text : RewriteTexts(text, AppendJsonString);
+}
+
+Column JsonOfParts(const Column& column, const TypePtr& type, const Spelling& spelling) {
+  return AsJson(ToText(column, type, spelling), *type);
+}
+
+void AppendOrNull(const Column& json, int64_t row, ByteWriter& out) {
+  out.Append(json.IsNull(row) ? "null" : json.BytesAt(row));
+}
+
+Column SpellStructs(const Column& column, const arrow::DataType& type, const Spelling& spelling) {
+  std::vector<Column> members = Members(column, type).columns;
+  std::vector<std::string> keys(members.size());
+  for (size_t i = 0; i < members.size(); ++i) {
+    members[i] = JsonOfParts(members[i], type.field(i)->type(), spelling);
+    ByteWriter key;
+    AppendJsonString(type.field(i)->name(), key);
+    keys[i] = std::string(key.view()) + ':';
   }
-  if (arrow::is_decimal(type->id())) {
-    return DecimalSpeller(column, static_cast<const arrow::DecimalType&>(*type));
+  return SpellRows(column, [&](int64_t row, ByteWriter& out) {
+    char before = '{';
+    for (size_t i = 0; i < members.size(); ++i) {
+      if (spelling.omit_null_members && members[i].IsNull(row)) continue;
+      out.Append(std::exchange(before, ','));
+      out.Append(keys[i]);
+      AppendOrNull(members[i], row, out);
+    }
+    out.Append(before == '{' ? "{}" : "}");
+  });
+}
+
+Column SpellLists(const Column& column, const arrow::DataType& type, const Spelling& spelling) {
+  const TypePtr& element = type.field(0)->type();
+  const Lists lists = SplitLists(column, *element);
+  const bool is_map = type.id() == Type::MAP;
+  const Batch parts = is_map ? Members(lists.elements, *element) : Batch{0, {lists.elements}};
+  const Column keys =
+      is_map ? RewriteTexts(ToText(parts.columns[0], element->field(0)->type(), spelling),
+                            AppendJsonString)
+             : Column();
+  const Column values =
+      JsonOfParts(parts.columns.back(), is_map ? element->field(1)->type() : element, spelling);
+  return SpellRows(column, [&](int64_t row, ByteWriter& out) {
+    out.Append(is_map ? '{' : '[');
+    for (uint32_t i = lists.offsets[row]; i < lists.offsets[row + 1]; ++i) {
+      if (i > lists.offsets[row]) out.Append(',');
+      if (is_map) {
+        out.Append(keys.BytesAt(i));
+        out.Append(':');
+      }
+      AppendOrNull(values, i, out);
+    }
+    out.Append(is_map ? '}' : ']');
+  });
+}
+
+Column SpellUuids(const Column& column) {
+  return SpellRows(column, [&](int64_t row, ByteWriter& out) {
+    std::string hex = arrow::internal::AsciiToLower(arrow::HexEncode(column.BytesAt(row)));
+    for (const int place : {20, 16, 12, 8}) hex.insert(place, 1, '-');
+    out.Append(hex);
+  });
+}
+
+Column SpellOthers(const Column& column, const TypePtr& type, const Spelling& spelling) {
+  const Type::type id = type->id();
+  if (arrow::is_unsigned_integer(id)) {
+    return WithUnsigned(
+        column.width, [&]<class Bits>(Bits) { return SpellScalars<Bits>(column, SpellUnsigned); });
   }
+  if (arrow::is_integer(id) || id == Type::DURATION) return SpellSigned(column, SpellInteger);
+  if (arrow::is_decimal(id))
+    return SpellDecimals(column, static_cast<const arrow::DecimalType&>(*type).scale());
+  if (id == Type::STRUCT) return SpellStructs(column, *type, spelling);
+  if (arrow::is_nested(id)) return SpellLists(column, *type, spelling);
   const std::shared_ptr<arrow::Array> array = ToArrow(column, type);
-  if (arrow::is_nested(type->id())) return NestedSpeller(array);
-  return [array](int64_t row, ByteWriter& out) {
+  return SpellRows(column, [&](int64_t row, ByteWriter& out) {
     out.Append(Check(array->GetScalar(row))->ToString());
-  };
+  });
 }
 
 }  // namespace
 
-Column ToText(const Column& column, const TypePtr& type) {
-  if (arrow::is_string(type->id())) return column;
-  if (type->id() == Type::EXTENSION) {
-    const auto& extension = static_cast<const arrow::ExtensionType&>(*type);
-    if (extension.extension_name() != "arrow.uuid") return ToText(column, extension.storage_type());
+Column ToText(const Column& column, const TypePtr& type, const Spelling& spelling) {
+  switch (type->id()) {
+    case Type::STRING:
+    case Type::LARGE_STRING:
+      return column;
+    case Type::BOOL:
+      return SpellRows(column, [&](int64_t row, ByteWriter& out) {
+        out.Append(column.as<uint8_t>()[row] ? "true" : "false");
+      });
+    case Type::HALF_FLOAT:
+      return SpellScalars<uint16_t>(column, [](uint16_t bits, char* out) {
+        return SpellFloat(arrow::util::Float16::FromBits(bits).ToFloat(), out);
+      });
+    case Type::FLOAT:
+      return SpellScalars<float>(column,
+                                 [](float value, char* out) { return SpellFloat(value, out); });
+    case Type::DOUBLE:
+      return SpellScalars<double>(column,
+                                  [](double value, char* out) { return SpellFloat(value, out); });
+    case Type::DATE32:
+    case Type::DATE64: {
+      const int64_t per_day = type->id() == Type::DATE32 ? 1 : kSecondsPerDay * 1000;
+      if (spelling.date_format) return SpellByPattern(column, *spelling.date_format, per_day);
+      if (per_day == 1) return SpellScalars<int32_t>(column, SpellDate);
+      return SpellScalars<int64_t>(column, [=](int64_t ticks, char* out) {
+        return SpellDate(FloorDiv(ticks, per_day), out);
+      });
+    }
+    case Type::TIME32:
+    case Type::TIME64: {
+      const uint64_t nanos =
+          kNanosPerSecond / TicksPerSecond(static_cast<const arrow::TimeType&>(*type).unit());
+      return SpellSigned(
+          column, [=](int64_t ticks, char* out) { return SpellTime(ticks * nanos, false, out); });
+    }
+    case Type::TIMESTAMP:
+      return SpellTimestamps(column, static_cast<const arrow::TimestampType&>(*type), spelling);
+    case Type::BINARY:
+    case Type::LARGE_BINARY:
+    case Type::FIXED_SIZE_BINARY:
+      return SpellRows(column, [&](int64_t row, ByteWriter& out) {
+        const std::string_view bytes = column.BytesAt(row);
+        out.Append(spelling.is_for_json ? arrow::util::base64_encode(bytes)
+                                        : arrow::HexEncode(bytes));
+      });
+    case Type::EXTENSION: {
+      const auto& extension = static_cast<const arrow::ExtensionType&>(*type);
+      if (extension.extension_name() == "arrow.uuid") return SpellUuids(column);
+      return ToText(column, extension.storage_type(), spelling);
+    }
+    default:
+      return SpellOthers(column, type, spelling);
   }
-  const Speller spell = SpellerOf(column, type);
-  ByteWriter out;
-  PoolVector<size_t> ends(column.size);
-  for (int64_t row = 0; row < column.size; ++row) {
-    if (!column.IsNull(row)) spell(row, out);
-    ends[row] = out.size();
+}
+
+Column ToJson(const Column& column, const TypePtr& type, Spelling spelling) {
+  spelling.is_for_json = true;
+  return JsonOfParts(column, type, spelling);
+}
+
+void AppendJsonString(std::string_view text, ByteWriter& out) {
+  constexpr std::string_view kSpecial = "\"\\\b\f\n\r\t";
+  const auto needs_escape = [](char letter) {
+    return (static_cast<uint8_t>(letter) < 0x20) | (letter == '"') | (letter == '\\');
+  };
+  out.Append('"');
+  while (true) {
+    const size_t plain = std::ranges::find_if(text, needs_escape) - text.begin();
+    out.Append(text.substr(0, plain));
+    if (plain == text.size()) break;
+    const size_t special = kSpecial.find(text[plain]);
+    out.Append(special == std::string_view::npos
+                   ? fmt::format("\\u{:04X}", static_cast<int>(text[plain]))
+                   : std::string{'\\', "\"\\bfnrt"[special]});
+    text.remove_prefix(plain + 1);
   }
-  Column text = Column::TextFromEnds(out.Finish(), ends);
-  text.validity = column.validity;
-  return text;
+  out.Append('"');
+}
+
+Column RewriteTexts(const Column& texts,
+                    const std::function<void(std::string_view, ByteWriter&)>& rewrite) {
+  if (texts.layout == Column::kCoded && texts.dictionary->size < texts.size) {
+    Column coded = texts;
+    coded.dictionary = std::make_shared<Column>(RewriteTexts(*texts.dictionary, rewrite));
+    return coded;
+  }
+  return SpellRows(texts, [&](int64_t row, ByteWriter& out) { rewrite(texts.BytesAt(row), out); });
 }
 
 }  // namespace riffle

@@ -5,32 +5,84 @@
 
 #include "base/error.h"
 #include "comm/launcher.h"
+#include "io/codecs/compressed_format.h"
+#include "io/settings.h"
 #include "plan/verb_plans.h"
 
 namespace riffle {
+namespace {
+
+/// The codec that --compression or the writer's option names, which is taken from `settings`.
+std::string TakeCompression(const WriteOptions& options, FormatSettings& settings) {
+  const std::optional<std::string> named = Settings(settings).Text("compression", "codec");
+  std::erase_if(settings, [](const auto& setting) {
+    const std::string name = arrow::internal::AsciiToLower(setting.first);
+    return name == "compression" || name == "codec";
+  });
+  std::string compression = arrow::internal::AsciiToLower(named.value_or(options.compression));
+  if (!options.compression.empty() &&
+      arrow::internal::AsciiToLower(options.compression) != compression) {
+    Fail<UsageError>("--compression {} contradicts the option compression={}", options.compression,
+                     compression);
+  }
+  return compression;
+}
+
+const Codec* CodecOfText(const Destination& destination, const std::string& compression) {
+  const Codec* named = compression.empty() ? nullptr : CodecNamed(compression);
+  if (destination.kind != Destination::kFile) return named;
+  const Codec* by_extension = CodecByExtension(destination.path);
+  const bool agree = named == by_extension ||
+                     (named == &HadoopSnappyCodec() && by_extension == &FramedSnappyCodec());
+  if (!compression.empty() && !agree) {
+    Fail<UsageError>(
+        "--compression {} contradicts the name {}{}", compression, destination.path,
+        by_extension == nullptr ? ", which should end in " + named->extensions[0] : "");
+  }
+  return by_extension;
+}
+
+}  // namespace
+
+std::unique_ptr<OutputFormat> Destination::NewEncoder(const SchemaPtr& schema) const {
+  FormatOptions options = format_options;
+  options.schema = schema;
+  std::unique_ptr<OutputFormat> plain = format->writer(options);
+  return codec != nullptr ? Compressed(std::move(plain), *codec) : std::move(plain);
+}
 
 Destination Destination::Resolve(RankContext& context, const WriteOptions& options,
                                  const Plan& plan) {
   Destination destination{.path = options.path};
   const Format* named = options.format.empty() ? nullptr : &FormatNamed(options.format);
   const Format* by_extension = FormatByExtension(options.path);
+  FormatSettings settings = options.options;
+  const std::string compression = TakeCompression(options, settings);
+  // These names say that a file is text, but not of what kind.
+  const fs::path bare = WithoutCodec(options.path);
+  if (by_extension == nullptr && named != nullptr && named->is_text() &&
+      (bare.extension() == ".txt" || (bare != options.path && !HasForeignExtension(bare)))) {
+    by_extension = named;
+  }
   if (options.path.empty() || options.path == "-") {
     const bool is_seen = context.comm.Any(context.comm.is_root() && launcher::OutputIsTerminal());
     destination.kind = kStandardOutput;
     destination.format = named != nullptr ? named : &FormatNamed(is_seen ? "table" : "csv");
-    if (is_seen && !destination.format->magics.empty()) {
+    if (is_seen &&
+        (!destination.format->magics.empty() || (!compression.empty() && compression != "none"))) {
       Fail<UsageError>("will not write {} to a terminal; pass -o or redirect the output",
-                       options.format);
+                       destination.format->magics.empty() ? compression : options.format);
     }
   } else if (by_extension != nullptr) {
-    if (named != nullptr && named != by_extension) {
+    if (named != nullptr && named->writer != by_extension->writer) {
       Fail<UsageError>("--format {} contradicts the name {}", options.format, options.path);
     }
     destination.kind = kFile;
     destination.format = by_extension;
   } else if (HasForeignExtension(options.path)) {
     Fail<UsageError>(
-        "cannot write {}: riffle writes .parquet, .arrow, .csv and .tsv files, or a folder of them",
+        "cannot write {}: riffle writes .parquet, .arrow, .csv, .tsv and .jsonl files (text also "
+        "with .gz, .zst and the like), or a folder of them",
         options.path);
   } else {
     destination.kind = kFolder;
@@ -52,9 +104,18 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
     destination.stored_columns.push_back(column);
     stored.push_back(plan.schema->field(column));
   }
-  destination.format_options = {arrow::schema(stored),
-                                arrow::internal::AsciiToLower(options.compression), context.tuning};
-  destination.encoder = destination.format->writer(destination.format_options);
+  const Format& format = *destination.format;
+  if (format.is_text()) {
+    destination.codec = CodecOfText(destination, compression);
+  } else if (!format.magics.empty()) {
+    Settings others(settings);
+    others.Text("compression");
+    others.RefuseOthers(format.name + " writer");
+  }
+  if (!format.extensions.empty()) destination.part_extension = format.extensions[0];
+  if (destination.codec != nullptr) destination.part_extension += destination.codec->extensions[0];
+  destination.format_options = {arrow::schema(stored), compression, context.tuning, settings};
+  destination.encoder = destination.NewEncoder(destination.format_options.schema);
   return destination;
 }
 

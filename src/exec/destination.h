@@ -10,6 +10,8 @@
 
 namespace riffle {
 
+struct Codec;
+
 /// Where a job's rows go and in what form: WriteOptions with their defaults settled.
 struct Destination {
   enum Kind { kStandardOutput, kFile, kFolder };
@@ -17,9 +19,14 @@ struct Destination {
   /// Collective. Refuses a name, format or codec that cannot be written.
   static Destination Resolve(RankContext& context, const WriteOptions& options, const Plan& plan);
 
+  /// Writes `schema` in the destination's format and codec.
+  std::unique_ptr<OutputFormat> NewEncoder(const SchemaPtr& schema) const;
+
   Kind kind;
   std::string path;
   const Format* format;
+  const Codec* codec = nullptr;  ///< Of text that is compressed as a whole.
+  std::string part_extension;    ///< Such as .csv.gz.
   FormatOptions format_options;  ///< Its schema has only the stored columns.
   std::vector<int> folder_columns;
   std::vector<int> stored_columns;

@@ -14,13 +14,17 @@
 #include "io/formats.h"
 #include "io/hive_path.h"
 #include "io/listing.h"
+#include "io/standard_input.h"
+#include "io/text/text_discovery.h"
 
 namespace riffle {
 namespace {
 
-std::vector<ListedFile> ListOnRoot(Communicator& comm, const std::vector<std::string>& inputs) {
+std::vector<ListedFile> ListOnRoot(RankContext& context, const std::vector<std::string>& inputs) {
+  Communicator& comm = context.comm;
   ByteWriter out;
-  for (const ListedFile& file : comm.is_root() ? ListFiles(inputs) : std::vector<ListedFile>()) {
+  for (const ListedFile& file :
+       comm.is_root() ? ListFiles(inputs, context.scratch) : std::vector<ListedFile>()) {
     out.PutString(file.path);
     out.Put(file.root_length);
   }
@@ -68,18 +72,24 @@ class SchemaMerger {
   std::map<std::pair<std::string, int>, size_t> places_;  // By name and occurrence of that name.
 };
 
-/// Reads this rank's share of the footers. Returns their extents, and each distinct schema with
-/// the first file that has it.
-std::string SummarizeFiles(RankContext& context, const Dataset& dataset) {
+/// Reads this rank's share of the footers, and hands text files to `text`. Returns their extents,
+/// and each distinct schema with the first file that has it.
+std::string SummarizeFiles(RankContext& context, const Dataset& dataset, TextDiscovery& text) {
   const Communicator& comm = context.comm;
-  const int64_t first = ShareBegin(dataset.paths.size(), comm.size(), comm.rank());
-  std::vector<Extent> extents(ShareBegin(dataset.paths.size(), comm.size(), comm.rank() + 1) -
-                              first);
+  const auto first_of = [&](int rank) {
+    const int readers = dataset.is_on_root_only ? 1 : comm.size();
+    return ShareBegin(dataset.paths.size(), readers, std::min(rank, readers));
+  };
+  const int64_t first = first_of(comm.rank());
+  std::vector<Extent> extents(first_of(comm.rank() + 1) - first);
   std::mutex mutex;
   std::map<std::string, int64_t> schemas;
   context.ForEachTask(extents.size(), [&](int64_t task) {
     const int64_t index = first + task;
     ReadingFile(dataset.paths[index], [&] {
+      const Format* format = FormatOfFile(dataset.paths[index], dataset.format);
+      if (format == nullptr || format->is_text())
+        return text.Add(index, format != nullptr ? format->name : "");
       const auto file = OpenTableFile(dataset.paths[index], dataset.format);
       for (const Extent& section : file->sections()) extents[task] += section;
       const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
@@ -95,6 +105,21 @@ std::string SummarizeFiles(RankContext& context, const Dataset& dataset) {
     out.PutString(schema);
   }
   return std::string(out.view());
+}
+
+/// Sizes the text files, and returns their columns.
+SchemaPtr AdoptText(Dataset& dataset) {
+  const TextTable& text = *dataset.text;
+  for (const auto& [index, file] : text.files) {
+    // Otherwise a stray note in a folder of Parquet would become rows.
+    if (text.files.size() < dataset.paths.size() && FormatByExtension(file.path) == nullptr &&
+        !IsSpooled(file.path)) {
+      Fail("could not read {}: it is neither Parquet nor Arrow IPC, as other inputs are",
+           file.path);
+    }
+    dataset.extents[index] = text.ExtentOf(file);
+  }
+  return text.SchemaOf(FirstIndices(text.columns.size()));
 }
 
 void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& fields,
@@ -127,30 +152,35 @@ std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
   const std::string& format = options.format;
   if (!format.empty()) FormatNamed(format);
   auto dataset = std::make_shared<Dataset>();
+  dataset->inputs = inputs;
   dataset->format = format;
-  const std::vector<ListedFile> files = ListOnRoot(context.comm, inputs);
+  TextDiscovery text(context, options.options, dataset->paths);
+  const std::vector<ListedFile> files = ListOnRoot(context, inputs);
   for (const ListedFile& file : files) dataset->paths.push_back(file.path);
+  dataset->is_on_root_only = std::ranges::any_of(dataset->paths, IsSpooled);
 
-  const std::vector<std::string> summaries =
-      context.comm.AllGather(SummarizeFiles(context, *dataset));
-  std::map<int64_t, std::string_view> schemas;
-  for (const std::string& summary : summaries) {
+  std::map<int64_t, SchemaPtr> schemas;
+  for (const std::string& summary :
+       context.comm.AllGather(SummarizeFiles(context, *dataset, text))) {
     ByteReader in(summary);
     std::ranges::copy(in.GetArray<Extent>(), std::back_inserter(dataset->extents));
     while (!in.done()) {
       const auto index = in.Get<int64_t>();
-      schemas[index] = in.GetString();
+      arrow::io::BufferReader bytes(arrow::Buffer::FromString(std::string(in.GetString())));
+      arrow::ipc::DictionaryMemo no_dictionaries;
+      schemas[index] = Check(arrow::ipc::ReadSchema(&bytes, &no_dictionaries));
     }
   }
+  dataset->text = text.Finish(dataset->is_on_root_only);
+  if (dataset->text) schemas[dataset->text->files.begin()->first] = AdoptText(*dataset);
   SchemaMerger merger;
-  for (const auto& [index, bytes] : schemas) {
-    arrow::io::BufferReader in(arrow::Buffer::FromString(std::string(bytes)));
-    arrow::ipc::DictionaryMemo no_dictionaries;
-    merger.Add(*Check(arrow::ipc::ReadSchema(&in, &no_dictionaries)), dataset->paths[index]);
-  }
-  dataset->stored_columns = static_cast<int>(merger.fields().size());
+  for (const auto& [index, schema] : schemas)
+    merger.Add(*schema, NameOfInput(dataset->paths[index]));
   AddFolderColumns(files, merger.fields(), dataset->folder_values);
-  if (merger.fields().empty()) Fail("{} has no columns", dataset->paths[0]);
+  if (merger.fields().empty()) {
+    Fail("{} has no columns{}", NameOfInput(dataset->paths[0]),
+         dataset->text ? ": it is empty" : "");
+  }
   dataset->schema = arrow::schema(merger.fields());
   return dataset;
 }
@@ -160,10 +190,14 @@ void ReadingFile(const std::string& path, const std::function<void()>& action) {
     action();
   } catch (const Stopped&) {
     throw;
+  } catch (const SampleMissed&) {
+    throw;
+  } catch (const UsageError&) {
+    throw;
   } catch (const std::exception& error) {
     const std::string_view message = error.what();
     if (message.starts_with("could not ")) throw;  // It names its own file.
-    Fail("could not read {}: {}", path, message);
+    Fail("could not read {}: {}", NameOfInput(path), message);
   }
 }
 

@@ -24,6 +24,7 @@ struct Dataset {
                                                  const std::vector<std::string>& inputs,
                                                  const ReadOptions& options);
 
+  std::vector<std::string> inputs;  ///< As they were given.
   std::string format;
   std::vector<std::string> paths;
   std::vector<Extent> extents;  ///< Of each file.

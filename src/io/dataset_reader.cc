@@ -31,6 +31,15 @@ std::string VersionOf(const std::string& path) {
                      status.st_ctim.tv_nsec);
 }
 
+std::shared_ptr<OpenFile> Opened(int index, std::shared_ptr<const TableFile> file) {
+  auto opened = std::make_shared<OpenFile>(index, std::move(file));
+  int64_t rows = 0;
+  for (const Extent& section : opened->file->sections()) {
+    opened->section_ends.push_back(rows += section.rows);
+  }
+  return opened;
+}
+
 /// The one row of `value`, `count` times.
 Column Repeated(const Column& value, int64_t count) {
   Column one = Decoded(value);
@@ -79,7 +88,16 @@ TypePtr DatasetReader::TypeOfColumn(int column) const {
   return column == kFileNameColumn ? arrow::utf8() : dataset_.schema->field(column)->type();
 }
 
+void DatasetReader::Adopt(int index, std::shared_ptr<const TableFile> file) {
+  adopted_[index] = Opened(index, std::move(file));
+}
+
+const OpenFile* DatasetReader::Adopted(int index) const {
+  return adopted_.contains(index) ? adopted_.at(index).get() : nullptr;
+}
+
 std::shared_ptr<const OpenFile> DatasetReader::Open(int index) const {
+  if (adopted_.contains(index)) return adopted_.at(index);
   {
     const std::lock_guard lock(mutex_);
     for (const auto& file : recent_) {
@@ -101,12 +119,9 @@ std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
     const auto kept = cache_.files.find(index);
     if (kept != cache_.files.end() && kept->second->version == version) return kept->second;
   }
-  auto opened = std::make_shared<OpenFile>(index, OpenTableFile(path, dataset_.format));
+  const auto opened = Opened(index, OpenTableFile(path, dataset_.format));
   opened->version = version;
-  int64_t rows = 0;
-  for (const Extent& section : opened->file->sections()) {
-    opened->section_ends.push_back(rows += section.rows);
-  }
+  const int64_t rows = opened->section_ends.empty() ? 0 : opened->section_ends.back();
   if (rows != dataset_.extents[index].rows) Fail("it changed while the job was running");
 
   const int64_t cost = CostOfKeeping(*opened->file);

@@ -53,6 +53,10 @@ class DatasetReader {
   const Dataset& dataset() const { return dataset_; }
   TypePtr TypeOfColumn(int column) const;
 
+  /// Takes a file whose sections are this rank's share of it, and are read whole. Not thread-safe.
+  void Adopt(int index, std::shared_ptr<const TableFile> file);
+  const OpenFile* Adopted(int index) const;
+
   /// The last few files stay open, since a footer is costly to parse and many splits share one.
   std::shared_ptr<const OpenFile> Open(int index) const;
 
@@ -77,6 +81,7 @@ class DatasetReader {
   const Dataset& dataset_;
   DatasetCache& cache_;
   size_t capacity_;
+  std::map<int, std::shared_ptr<const OpenFile>> adopted_;
   mutable std::mutex mutex_;
   mutable std::deque<std::shared_ptr<const OpenFile>> recent_;
 };

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "io/arrow_ipc/ipc_format.h"
+#include "io/codecs/codec.h"
 #include "io/parquet/parquet_format.h"
 #include "io/text/text_formats.h"
 
@@ -17,7 +18,9 @@ const std::vector<Format> kFormats = {
     {"parquet", {".parquet", ".parq", ".pq"}, {"PAR1"}, OpenParquet, ParquetWriter},
     {"arrow", {".arrow", ".feather", ".ipc"}, {"ARROW1", "\xFF\xFF\xFF\xFF"}, OpenIpc, IpcWriter},
     {"csv", {".csv"}, {}, nullptr, CsvWriter},
-    {"tsv", {".tsv"}, {}, nullptr, TsvWriter},
+    {"tsv", {".tsv", ".tab"}, {}, nullptr, TsvWriter},
+    {"jsonl", {".jsonl", ".ndjson"}, {}, nullptr, JsonWriter},
+    {"json", {".json"}, {}, nullptr, JsonWriter},
     {"table", {}, {}, nullptr, TableWriter},
 };
 
@@ -39,9 +42,11 @@ const Format* FormatByMagic(const fs::path& path) {
 }  // namespace
 
 const Format& FormatNamed(const std::string& name) {
+  const std::string lower = arrow::internal::AsciiToLower(name);
   std::vector<std::string> names;
   for (const Format& format : kFormats) {
-    if (arrow::internal::AsciiEqualsCaseInsensitive(format.name, name)) return format;
+    if (format.name == lower || std::ranges::count(format.extensions, '.' + lower) > 0)
+      return format;
     names.push_back(format.name);
   }
   Fail<UsageError>("unknown format \"{}\"{}", name, Suggest(name, names));
@@ -49,25 +54,28 @@ const Format& FormatNamed(const std::string& name) {
 
 const Format* FormatByExtension(const fs::path& path) {
   for (const Format& format : kFormats) {
-    if (std::ranges::count(format.extensions, ExtensionOf(path)) > 0) return &format;
+    const std::string extension = ExtensionOf(format.is_text() ? WithoutCodec(path) : path);
+    if (std::ranges::count(format.extensions, extension) > 0) return &format;
   }
   return nullptr;
 }
 
 bool HasForeignExtension(const fs::path& path) {
   static const std::set<std::string> kForeign = {
-      ".7z",   ".arrows", ".avro", ".bgz",    ".bz2",  ".db",     ".doc",  ".docx",
-      ".dta",  ".duckdb", ".fits", ".gz",     ".h5",   ".h5ad",   ".hdf5", ".html",
-      ".json", ".jsonl",  ".lz",   ".lz4",    ".lzo",  ".mat",    ".nc",   ".ndjson",
-      ".npy",  ".npz",    ".ods",  ".orc",    ".pdf",  ".pickle", ".pkl",  ".rds",
-      ".sav",  ".snappy", ".sql",  ".sqlite", ".sz",   ".tar",    ".tgz",  ".txt",
-      ".xls",  ".xlsx",   ".xml",  ".xz",     ".yaml", ".zip",    ".zst"};
-  return kForeign.contains(ExtensionOf(path));
+      ".7z",  ".arrows", ".avro",   ".db",   ".doc", ".docx", ".dta", ".duckdb", ".fits",
+      ".h5",  ".h5ad",   ".hdf5",   ".html", ".mat", ".nc",   ".npy", ".npz",    ".ods",
+      ".orc", ".pdf",    ".pickle", ".pkl",  ".rds", ".sav",  ".sql", ".sqlite", ".tar",
+      ".tgz", ".txt",    ".xls",    ".xlsx", ".xml", ".yaml", ".zip"};
+  return kForeign.contains(ExtensionOf(path)) || CodecByExtension(path) != nullptr;
+}
+
+const Format* FormatOfFile(const fs::path& path, const std::string& format) {
+  const Format* found = format.empty() ? FormatByExtension(path) : &FormatNamed(format);
+  return found != nullptr ? found : FormatByMagic(path);
 }
 
 std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format) {
-  const Format* found = format.empty() ? FormatByExtension(path) : &FormatNamed(format);
-  if (found == nullptr) found = FormatByMagic(path);
+  const Format* found = FormatOfFile(path, format);
   if (found == nullptr || found->open == nullptr) Fail("it is neither Parquet nor Arrow IPC");
   if (File::OpenToRead(path).Size() == 0) Fail("the file is empty");
   return found->open(path);

@@ -11,22 +11,29 @@
 namespace riffle {
 
 struct Format {
+  /// Text is read through io/text/, and may be compressed as a whole.
+  bool is_text() const { return magics.empty() && !extensions.empty(); }
+
   std::string name;
   std::vector<std::string> extensions;  ///< The first is for files that riffle names.
   std::vector<std::string_view> magics;
-  std::unique_ptr<TableFile> (*open)(const fs::path&);  ///< Null if it cannot be read.
+  std::unique_ptr<TableFile> (*open)(const fs::path&);  ///< Null for text.
   std::unique_ptr<OutputFormat> (*writer)(const FormatOptions&);
 };
 
 const Format& FormatNamed(const std::string& name);
 
-/// Null if the extension is of no format that riffle has.
+/// Null if the extension is of no format that riffle has. That of text may precede a codec's.
 const Format* FormatByExtension(const fs::path& path);
 
-/// Whether the name ends as files of some other format or codec do.
+/// Whether the name ends as files of some other format or of a codec do.
 bool HasForeignExtension(const fs::path& path);
 
-/// Goes by `format` unless that is empty, then by the extension, then by the first bytes.
+/// Goes by `format` unless that is empty, then by the extension, then by the first bytes. Null if
+/// none of them says, which leaves text of some kind.
+const Format* FormatOfFile(const fs::path& path, const std::string& format);
+
+/// Opens a file that is not text.
 std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format);
 
 }  // namespace riffle

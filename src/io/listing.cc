@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "io/standard_input.h"
 
 namespace riffle {
 namespace {
@@ -43,10 +44,14 @@ std::vector<std::string> Matches(const std::string& pattern) {
 
 }  // namespace
 
-std::vector<ListedFile> ListFiles(const std::vector<std::string>& inputs) {
+std::vector<ListedFile> ListFiles(const std::vector<std::string>& inputs, const fs::path& scratch) {
   std::vector<ListedFile> listed;
   for (const std::string& input : inputs) {
-    if (input == "-") Fail("Parquet and Arrow are read from files, not from standard input");
+    if (IsStream(input)) {
+      const std::string path = SpoolStream(input, scratch);
+      listed.push_back({path, path.size()});
+      continue;
+    }
     std::vector<std::string> files;
     size_t root_length = input.size();
     std::error_code ignored;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,9 @@ struct ListedFile {
 };
 
 /// The data files that files, folders and globs stand for: inputs in the order given, and the
-/// files of each in natural order. Fails on an input that yields none.
-std::vector<ListedFile> ListFiles(const std::vector<std::string>& inputs);
+/// files of each in natural order. Fails on an input that yields none. A stream is copied to
+/// `scratch` when it is first listed.
+std::vector<ListedFile> ListFiles(const std::vector<std::string>& inputs,
+                                  const std::filesystem::path& scratch = {});
 
 }  // namespace riffle

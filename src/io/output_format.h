@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -70,6 +71,7 @@ struct FormatOptions {
   SchemaPtr schema;
   std::string compression;  ///< Empty for the format's default.
   Tuning tuning;
+  std::map<std::string, std::string> settings;  ///< A text writer's options.
 };
 
 }  // namespace riffle

@@ -7,6 +7,7 @@
 #include "io/row_picker.h"
 #include "io/scan_sample.h"
 #include "io/scan_skipping.h"
+#include "io/text/text_scan.h"
 
 namespace riffle {
 namespace {
@@ -38,8 +39,10 @@ class ScanSource final : public Source {
         request_(std::move(request)),
         reader_(std::move(reader)),
         tuning_(context.tuning) {
-    const double passing = ArrangeTests(*reader_, splits, tuning_, request_.tests);
-    has_exact_rows_ = splits.has_exact_rows && request_.tests.empty();
+    // Text has no rows that are cheap to peek at.
+    const double passing =
+        request_.dataset->text ? 1 : ArrangeTests(*reader_, splits, tuning_, request_.tests);
+    has_exact_rows_ = splits.has_exact_rows && request_.tests.empty() && !request_.dataset->text;
     pieces_ = std::move(splits.pieces);
     double byte_share = 1;
     if (!pieces_.empty() &&
@@ -91,7 +94,11 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
   int64_t skipped_rows = -RowsIn(pieces);
   for (const Extent& file : dataset.extents) skipped_rows += file.rows;
   const int readers = dataset.is_on_root_only ? 1 : context.comm.size();
-  Splits splits = PlanSplits(context, *reader, ShareOf(pieces, context.comm.rank(), readers));
+  const std::vector<SizedPiece> share = ShareOf(pieces, context.comm.rank(), readers);
+  for (auto& [index, file] : OpenTextShares(context, dataset, share, request.may_stop_early)) {
+    reader->Adopt(index, std::move(file));
+  }
+  Splits splits = PlanSplits(context, *reader, share);
   return {std::make_unique<ScanSource>(context, std::move(request), std::move(reader),
                                        std::move(splits)),
           skipped_rows};

@@ -46,6 +46,12 @@ Splits PlanSplits(const RankContext& context, const DatasetReader& reader,
     splits.pieces.back().push_back(piece);
   };
   for (const auto& [piece, bytes] : share) {
+    if (const OpenFile* adopted = reader.Adopted(piece.file)) {
+      adopted->ForEachSection({0, INT64_MAX}, [&](int section, RowRange rows, int64_t before) {
+        add({piece.file, {before, before + rows.end}}, adopted->file->sections()[section].bytes);
+      });
+      continue;
+    }
     if (bytes <= least_bytes) {
       add(piece, bytes);
       splits.has_exact_rows = false;  // It is not worth opening the file to find out.

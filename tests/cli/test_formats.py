@@ -212,8 +212,7 @@ def test_csv_spells_values_as_spark_casts_them():
     write("in.parquet", **columns)
     assert riffle("convert", "in.parquet", ranks=3).splitlines() == [
         "s,x,odd,d,day,t,n",
-        '"",1.0,NaN,-0.05,0001-02-03,1969-12-31 23:59:59.5,'
-        '"{""k"":[""a\\u0009"",null],""b"":true}"',
+        '"",1.0,NaN,-0.05,0001-02-03,1969-12-31 23:59:59.5,"{""k"":[""a\\t"",null],""b"":true}"',
         ",1.0E7,-Infinity,12.50,1969-12-31,2024-02-29 00:00:00,",
         '"a,""b""',
         '",1.2E-4,-0.0,,,,"{""k"":[],""b"":null}"',

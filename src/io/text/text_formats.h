@@ -13,6 +13,9 @@ namespace riffle {
 std::unique_ptr<OutputFormat> CsvWriter(const FormatOptions& options);
 std::unique_ptr<OutputFormat> TsvWriter(const FormatOptions& options);
 
+/// JSON Lines, with every key in every object.
+std::unique_ptr<OutputFormat> JsonWriter(const FormatOptions& options);
+
 /// Lines of tab-separated cells that are safe for a terminal, for TableLayout to align.
 std::unique_ptr<OutputFormat> TableWriter(const FormatOptions& options);
 

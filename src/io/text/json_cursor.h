@@ -1,0 +1,131 @@
+#pragma once
+
+#include <string_view>
+
+#include "io/text/plain_values.h"
+
+namespace riffle {
+
+struct JsonSyntaxError {
+  const char* place;
+  const char* problem;  ///< Such as "a colon is missing".
+};
+
+/// Pulls the parts of JSON from padded text, and throws JsonSyntaxError where there are none.
+/// Beyond RFC 8259 it takes NaN and Infinity, and control characters in strings.
+class JsonCursor {
+ public:
+  static constexpr int kDeepestNesting = 90;
+
+  struct String {
+    std::string_view raw;  ///< Between the quotes.
+    bool has_escapes;
+  };
+
+  explicit JsonCursor(std::string_view text) : next_(text.data()), end_(next_ + text.size()) {}
+
+  /// Skips white space. 0 at the end.
+  char Peek() {
+    for (; next_ < end_; ++next_) {
+      const char letter = *next_;
+      if (letter > ' ' || (letter != ' ' && letter != '\n' && letter != '\r' && letter != '\t')) {
+        return letter;
+      }
+    }
+    return 0;
+  }
+
+  bool Take(char letter) {
+    if (Peek() != letter) return false;
+    ++next_;
+    return true;
+  }
+
+  /// Takes padded `letters` if they come next, with no white space before them.
+  bool TakeExactly(std::string_view letters) {
+    if (letters.size() > static_cast<size_t>(end_ - next_)) return false;
+    size_t at = 0;
+    for (; at + 8 < letters.size(); at += 8) {
+      if (Load<uint64_t>(next_ + at) != Load<uint64_t>(&letters[at])) return false;
+    }
+    const uint64_t differences = Load<uint64_t>(next_ + at) ^ Load<uint64_t>(&letters[at]);
+    if (differences << 8 * (at + 8 - letters.size()) != 0) return false;
+    next_ += letters.size();
+    return true;
+  }
+
+  void TakeColon() {
+    if (!Take(':')) Fail("a colon is missing");
+  }
+
+  /// After a member or an element: whether a comma follows rather than `closing`. Takes either.
+  bool TakeCommaOr(char closing) {
+    if (Take(',')) return true;
+    if (!Take(closing)) Fail("a comma or a closing bracket is missing");
+    return false;
+  }
+
+  String TakeString() {
+    if (!Take('"')) Fail("a string in double quotes is missing");
+    const char* begin = next_;
+    for (bool has_escapes = false;; has_escapes = true) {
+      SkipUntil([](uint64_t word) { return Equal(word, '"') | Equal(word, '\\'); });
+      if (next_ == end_) Fail("a string is not closed");
+      if (*next_ == '"') return {{begin, next_++}, has_escapes};
+      SkipEscape();
+    }
+  }
+
+  /// What should be a number, true, false or null. CheckToken makes sure.
+  std::string_view TakeToken() {
+    const char* begin = next_;
+    SkipUntil([](uint64_t word) {
+      return Equal(word, ',') | Equal(word | plain::EachByte(0x20), '}') | Below(word, ' ' + 1);
+    });
+    if (next_ == begin) Fail("a value is missing");
+    return {begin, next_};
+  }
+
+  static void CheckToken(std::string_view token);
+
+  /// Checks the next value and returns its text. `depth` counts the brackets that are open.
+  std::string_view SkipValue(int depth = 0);
+
+  void ExpectEnd() {
+    if (Peek() != 0 || next_ != end_) Fail("more text follows the value");
+  }
+
+  /// Writes at most raw.size() bytes and returns their end. Half a surrogate pair becomes U+FFFD.
+  static char* Unescape(std::string_view raw, char* out);
+
+  const char* position() const { return next_; }
+  [[noreturn]] void Fail(const char* problem) const;
+
+ private:
+  // The high bit of the first such byte is the lowest that these set.
+  static uint64_t Below(uint64_t word, uint8_t bound) {
+    return (word - plain::EachByte(bound)) & ~word & plain::EachByte(0x80);
+  }
+  static uint64_t Equal(uint64_t word, uint8_t byte) {
+    return Below(word ^ plain::EachByte(byte), 1);
+  }
+
+  template <class Stops>
+  void SkipUntil(Stops stops) {
+    const char* next = next_;
+    for (; next < end_; next += 8) {
+      if (const uint64_t found = stops(Load<uint64_t>(next)); found != 0) {
+        next += std::countr_zero(found) / 8;
+        break;
+      }
+    }
+    next_ = std::min(next, end_);
+  }
+
+  void SkipEscape();
+
+  const char* next_;
+  const char* end_;
+};
+
+}  // namespace riffle

@@ -8,19 +8,10 @@
 #include "exec/join/held_source.h"
 #include "exec/join/runtime_filters.h"
 #include "exec/join/shuffle_join.h"
-#include "io/dataset.h"
+#include "plan/optimizer/estimate.h"
 
 namespace riffle {
 namespace {
-
-Extent EstimateExtent(const Plan& plan) {
-  Extent extent;
-  if (const auto* scan = plan.As<ScanNode>()) {
-    for (const Extent& file : scan->dataset->extents) extent += file;
-  }
-  for (const PlanPtr& input : InputsOf(plan)) extent += EstimateExtent(*input);
-  return extent;
-}
 
 /// Runs the side that looks smaller first and holds it. Its true size then picks the strategy, and
 /// its keys narrow the other side before any of that runs.

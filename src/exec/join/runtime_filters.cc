@@ -62,7 +62,7 @@ class Narrower {
     if (!*set_) return false;
     const auto filter = KeySet::FilterFor(*set_, plan.schema->field(column)->type());
     filter->is_required = grouped;
-    node.narrowings.push_back({{column}, filter, keys_});
+    node.narrowings.push_back({{column}, filter, keys_, origin_});
     return true;
   }
 

@@ -1,0 +1,155 @@
+"""Joins that only SQL can ask for, at sizes where a wrong algorithm would not finish."""
+
+import json
+from pathlib import Path
+
+import duckdb
+import pytest
+from support import TINY, counters, imbalance, measures_memory, resident_megabytes, riffle
+
+SHUFFLE = "/*+ SHUFFLE_HASH(r) */"
+TABLES = ["--table", "l=l.parquet", "--table", "r=r.parquet"]
+
+
+def make(name, columns, count):
+    duckdb.sql(f"COPY (SELECT {columns} FROM range({count}) t(i)) TO '{name}.parquet'")
+
+
+def words(query):
+    return ["sql", *TABLES, "-e", query, "-o", "out.parquet", "--profile", "profile.json"]
+
+
+def result():
+    return duckdb.sql("FROM 'out.parquet' ORDER BY ALL").fetchall()
+
+
+def answer(query, *more, **options):
+    riffle(*words(query), *more, **options)
+    return result()
+
+
+def by_duckdb(query):
+    tables = "WITH l AS (FROM 'l.parquet'), r AS (FROM 'r.parquet')"
+    return duckdb.sql(f"{tables} FROM ({query}) ORDER BY ALL").fetchall()
+
+
+def stages():
+    return json.loads(Path("profile.json").read_text())["stages"]
+
+
+def details():
+    return "\n".join(line for stage in stages() for line in stage["details"])
+
+
+def make_genome(points, intervals):
+    """Each interval covers 10 positions of its chromosome, but three cover half of one."""
+    make("l", "'chr' || i % 3 AS c, i // 3 AS pos", points)
+    make(
+        "r",
+        f"'chr' || i % 3 AS k, i // 3 * 20 AS lo, if(i < 3, {points // 6}, lo + 10) - 1 AS hi",
+        intervals,
+    )
+
+
+@pytest.mark.parametrize("how", ["inner", "full", "semi", "anti"])
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "c = k AND pos BETWEEN lo AND hi",
+        "pos - 2 < hi AND pos + 30 > lo AND c <> k",
+        "c = k AND (pos + lo) % 97 = 0",
+    ],
+)
+def test_conditions_match_duckdb_with_spills(how, condition):
+    make_genome(3000, 200)
+    rights = "" if how in ("semi", "anti") else ", count(lo), sum(lo * pos)::BIGINT"
+    query = f"SELECT {SHUFFLE} count(*), sum(pos){rights} FROM l {how} JOIN r ON {condition}"
+    assert answer(query, ranks=3, tuning=TINY) == by_duckdb(query)
+
+
+@measures_memory
+@pytest.mark.parametrize("hint", ["", SHUFFLE])
+def test_a_range_join_is_neither_quadratic_nor_over_budget(hint):
+    points = 6_000_000
+    make_genome(points, points // 20)
+    query = (
+        f"SELECT {hint} count(*), count(lo) FROM l LEFT JOIN r ON c = k AND pos BETWEEN lo AND hi"
+    )
+    assert resident_megabytes(*words(query), "--memory", "64MB", ranks=2) < 64 + 2 * 100
+    # The long ones cover the first half, where the short ones but the first cover every other ten.
+    pairs = points // 2 + points // 2 - 30
+    assert result() == [(pairs + points // 4, pairs)]
+    assert "index of intervals" in details()
+
+
+def test_one_chromosome_is_shared_by_all_ranks():
+    make("l", "'chr1' AS c, hash(i) % 1000000 AS pos", 400_000)
+    make("r", "'chr1' AS k, 10 * i AS lo, lo + 9 AS hi", 100_000)
+    query = f"SELECT {SHUFFLE} pos, lo FROM l JOIN r ON c = k AND pos BETWEEN lo AND hi"
+    riffle(*words(query), ranks=4)
+    assert duckdb.sql("SELECT count(*), max(pos - lo) FROM 'out.parquet'").fetchall() == [
+        (400_000, 9)
+    ]
+    assert imbalance(counters("rows_written")) <= 1.2
+    assert sum(counters("rows_out", stage=0)) < 101_000
+
+
+@pytest.mark.parametrize(
+    "band", ["abs(x - y) < 0.75", "x - y BETWEEN -0.5 AND 0.5", "y - 1 < x AND x < y + 1"]
+)
+def test_a_band_join_is_not_quadratic(band):
+    make("l", "i::DOUBLE AS x", 500_000)
+    make("r", "i + 0.5::DOUBLE AS y", 500_000)
+    assert answer(f"SELECT count(*) FROM l JOIN r ON {band}") == [(999_999,)]
+
+
+def test_nested_intervals_are_not_walked_one_by_one():
+    make("l", "i - 1000000 AS x", 500_000)
+    make("r", "if(i = 0, -2000000, -i) AS lo, if(i = 0, 2000000, i) AS hi", 400_000)
+    assert answer("SELECT count(*) FROM l JOIN r ON x BETWEEN lo AND hi") == [(500_000,)]
+
+
+@pytest.mark.parametrize("built", ["l", "r"])
+@pytest.mark.parametrize("key", ["k = j AND", ""])
+def test_a_semi_join_with_a_condition_stops_at_the_first_match(built, key):
+    make("l", "1 AS k, i AS a", 500_000)
+    make("r", "1 AS j, i AS b", 500_000)
+    query = f"SELECT /*+ BROADCAST({built}) */ count(*) FROM l SEMI JOIN r ON {key} a <> b"
+    assert answer(query) == [(500_000,)]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("key", ["i", "i * 1000003", "'key ' || i"])
+def test_the_keys_of_a_small_side_narrow_a_scan_below_an_aggregate(key, ranks):
+    make("l", f"{key} AS k, i AS a", 200_000)
+    make("r", f"{key} AS j, i AS b", 1000)
+    query = """SELECT b, total FROM (SELECT k, sum(a) AS total FROM l GROUP BY k) JOIN r ON k = j
+        WHERE b % 100 = 7"""
+    assert answer(query, ranks=ranks) == [(b, b) for b in range(7, 1000, 100)]
+    scan = next(i for i, stage in enumerate(stages()) if stage["name"].startswith("scan l"))
+    assert sum(counters("rows_in", stage=scan)) < 20_000
+
+
+def test_runtime_filters_spare_the_rows_that_an_outer_join_keeps():
+    make("l", "i AS k, i % 7 AS a", 50_000)
+    make("r", "i * 50 AS j, i AS b", 100)
+    query = """SELECT count(*), count(x.k), sum(y.b) FROM (l x FULL JOIN r ON x.k = r.j)
+        JOIN r y ON coalesce(x.a, 3) = y.b LEFT JOIN (SELECT * FROM r WHERE b < 5) z ON x.k = z.j"""
+    assert answer(query, ranks=2) == by_duckdb(query)
+
+
+def test_a_side_that_a_filter_leaves_small_is_broadcast():
+    make("l", "i AS k", 10**6)
+    make("r", "i AS j, 'row ' || i AS s", 2 * 10**6)
+    query = "SELECT count(*) FROM l JOIN r ON k = j WHERE s LIKE '%99999%'"
+    assert answer(query, ranks=2) == by_duckdb(query)
+    assert "strategy: broadcast" in details()
+
+
+def test_a_second_join_on_the_same_key_exchanges_one_side():
+    make("l", "i AS k, i % 10 AS a", 100_000)
+    make("r", "i * 2 AS j, i % 7 AS b", 100_000)
+    query = """SELECT /*+ SHUFFLE_HASH(x), SHUFFLE_HASH(y) */ count(*), sum(a * x.b * y.b)
+        FROM l JOIN r x ON k = x.j LEFT JOIN r y ON k = y.j"""
+    assert answer(query, ranks=3) == by_duckdb(query)
+    assert sum("exchange hash" in stage["name"] for stage in stages()) == 3

@@ -83,7 +83,8 @@ std::unique_ptr<Source> SortPartitions(RankContext& context, SchemaPtr schema,
 
 Pipeline Lower(Stages& stages, const SortNode& node, const Plan& plan) {
   RankContext& context = stages.context();
-  const std::string keys = Describe(node.keys, *plan.schema);
+  const SchemaPtr& schema = node.input->schema;
+  const std::string keys = Describe(node.keys, *schema);
   ExchangeStage stage(stages, plan);
   if (!stage.restored()) {
     Pipeline input = Lower(stages, *node.input);
@@ -92,14 +93,12 @@ Pipeline Lower(Stages& stages, const SortNode& node, const Plan& plan) {
     stage.Run(std::move(input), fmt::format("exchange range({})", keys), [&](const Source& rows) {
       std::optional<Decisions> ranges = stage.unfinished();
       if (!ranges) ranges = {count, ChooseRanges(context, rows, node.keys, count)};
-      return Routing{*ranges,
-                     RangeRouter(plan.schema, node.keys, ranges->partitions, ranges->bytes),
+      return Routing{*ranges, RangeRouter(schema, node.keys, ranges->partitions, ranges->bytes),
                      /*resumes_midway=*/true};
     });
   }
-  return {stages.only_explains()
-              ? stage.Explained(plan.schema)
-              : SortPartitions(context, plan.schema, stage.TakeStore(), node.keys),
+  return {stages.only_explains() ? stage.Explained(schema)
+                                 : SortPartitions(context, schema, stage.TakeStore(), node.keys),
           fmt::format("sort({})", keys)};
 }
 

@@ -6,8 +6,9 @@
 namespace riffle {
 
 std::vector<Family> NestedFamilies() {
-  return {ArrayFamily(),  ArraySearchFamily(), AccessFamily(),    MapFamily(),
-          StructFamily(), HigherOrderFamily(), GeneratorFamily(), WindowFamily()};
+  return {ArrayFamily(), ArraySearchFamily(), AccessFamily(),
+          MapFamily(),   StructFamily(),      HigherOrderFamily(),
+          JsonFamily(),  GeneratorFamily(),   WindowFamily()};
 }
 
 }  // namespace riffle

@@ -1,0 +1,183 @@
+#include "exec/explode.h"
+
+#include <arrow/type.h>
+
+#include "columns/nested_values.h"
+#include "columns/packed_value.h"
+#include "columns/take.h"
+#include "exec/project.h"
+#include "expr/evaluate.h"
+#include "expr/nested/generator_function.h"
+#include "expr/nested/nested_types.h"
+
+namespace riffle {
+namespace {
+
+/// Makes the rows that some input rows generate.
+class Generation {
+ public:
+  /// `kept` are the input's columns that are wanted. The sink gets all, then the generator's.
+  Generation(const GeneratorCall& generator, const RankContext& context, const Batch& input,
+             std::span<const int> kept, const BatchSink& sink)
+      : generator_(generator), context_(context), input_(input), kept_(kept), sink_(sink) {}
+
+  void Repeat(const Column& counts) {
+    for (uint32_t row = 0; row < counts.size; ++row) {
+      const int64_t count = counts.IsNull(row) ? 0 : counts.as<int64_t>()[row];
+      const int64_t bytes = BytesOf(row);
+      for (int64_t i = 0; i < std::max<int64_t>(count, generator_.outer ? 1 : 0); ++i) {
+        Add(row, bytes);
+      }
+    }
+    Flush();
+  }
+
+  void Explode(const Column& lists) {
+    const packed::Skipper skipper(*ElementOf(generator_.args[0]->type));
+    owner_ = OwnerOfText(lists);
+    for (uint32_t row = 0; row < lists.size; ++row) {
+      const int64_t bytes = BytesOf(row) + sizeof(std::string_view);
+      const auto add = [&](std::string_view element, int32_t position) {
+        elements_.push_back(element);
+        positions_.push_back(position);
+        Add(row, bytes + std::ssize(element));
+      };
+      int32_t count = 0;
+      if (!lists.IsNull(row)) {
+        skipper.ForEachIn(lists.BytesAt(row), [&](std::string_view one) { add(one, count++); });
+      }
+      if (count == 0 && generator_.outer) add(packed::Null(), kNoPosition);
+    }
+    Flush();
+  }
+
+ private:
+  static constexpr int32_t kNoPosition = -1;
+
+  int64_t BytesOf(uint32_t row) const {
+    int64_t bytes = 0;
+    for (const int index : kept_) {
+      const Column& column = input_.columns[index];
+      bytes += column.width + (column.layout == Column::kText ? column.texts()[row].size() : 0);
+    }
+    return bytes;
+  }
+
+  void Add(uint32_t row, int64_t bytes) {
+    parents_.push_back(row);
+    bytes_ += bytes;
+    const Tuning& tuning = context_.tuning;
+    if (std::ssize(parents_) >= tuning.batch_rows || bytes_ >= tuning.batch_bytes) Flush();
+  }
+
+  void Flush() {
+    if (parents_.empty()) return;
+    context_.comm.ThrowIfStopped();
+    Batch out{std::ssize(parents_), std::vector<Column>(input_.columns.size())};
+    for (const int index : kept_) out.columns[index] = Take(input_.columns[index], parents_);
+    if (generator_.function->with_position) out.columns.push_back(Positions());
+    if (generator_.function->form != GeneratorFunction::kRepeat) AppendElements(out);
+    parents_.clear();
+    elements_.clear();
+    positions_.clear();
+    bytes_ = 0;
+    sink_(std::move(out));
+  }
+
+  Column Positions() const {
+    Column column = Column::Fixed(sizeof(int32_t), std::ssize(positions_));
+    std::ranges::copy(positions_, column.as<int32_t>());
+    if (generator_.outer && std::ranges::count(positions_, kNoPosition) > 0) {
+      column.validity = Buffer::Allocate(column.size);
+      std::ranges::transform(positions_, column.valid(),
+                             [](int32_t p) { return p != kNoPosition; });
+    }
+    return column;
+  }
+
+  void AppendElements(Batch& out) const {
+    const arrow::DataType& type = *ElementOf(generator_.args[0]->type);
+    const Column elements = Column::Text(out.rows, owner_);
+    std::ranges::copy(elements_, elements.texts());
+    if (generator_.function->form == GeneratorFunction::kElements) {
+      out.columns.push_back(Unpacked(elements, type));
+    } else {
+      std::ranges::copy(Members(elements, type).columns, std::back_inserter(out.columns));
+    }
+  }
+
+  const GeneratorCall& generator_;
+  const RankContext& context_;
+  const Batch& input_;
+  std::span<const int> kept_;
+  const BatchSink& sink_;
+  Owner owner_;
+  PoolVector<uint32_t> parents_;
+  PoolVector<std::string_view> elements_;
+  PoolVector<int32_t> positions_;
+  int64_t bytes_ = 0;
+};
+
+class ExplodeSource final : public Source {
+ public:
+  ExplodeSource(const RankContext& context, std::unique_ptr<Source> input, GeneratorCall generator,
+                SchemaPtr output)
+      : Source(std::move(output), input->splits()),
+        context_(context),
+        input_(std::move(input)),
+        generator_(std::move(generator)) {
+    constexpr int64_t kUsualLength = 4;
+    for (Extent& split : splits_) split = {split.rows * kUsualLength, split.bytes * kUsualLength};
+    hashed_by_ = input_->hashed_by();
+  }
+
+  void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
+    std::vector<int> kept(columns.begin(), columns.end());
+    std::erase_if(kept, [&](int column) { return column >= input_->schema()->num_fields(); });
+    std::vector<int> needed = ColumnsOf(generator_.args);
+    needed.insert(needed.end(), kept.begin(), kept.end());
+    const BatchSink select = [&](const Batch& all) { sink(all.Select(columns)); };
+
+    // Computed arrays, such as sequences, may be far larger than their rows. So they are made for
+    // a few rows at first, and for more while that takes little memory.
+    const Expr& argument = *generator_.args[0];
+    const bool is_computed = argument.kind == Expr::kCall;
+    int64_t step = is_computed ? 1 : INT64_MAX;
+    ReadInPlace(*input_, split, std::move(needed), [&](const Batch& batch) {
+      for (int64_t begin = 0; begin < batch.rows;) {
+        const Batch rows = batch.Slice(begin, std::min(step, batch.rows - begin));
+        begin += rows.rows;
+        const Column values = Evaluate(argument, rows);
+        if (is_computed) {
+          const int64_t fitting = rows.rows * context_.tuning.batch_bytes / (values.ByteSize() + 1);
+          step = std::clamp<int64_t>(fitting, 1, std::min(4 * step, context_.tuning.batch_rows));
+        }
+        Generation generation(generator_, context_, rows, kept, select);
+        if (generator_.function->form == GeneratorFunction::kRepeat) {
+          generation.Repeat(values);
+        } else {
+          generation.Explode(values);
+        }
+      }
+    });
+  }
+
+  void Release(int split) override { input_->Release(split); }
+
+ private:
+  const RankContext& context_;
+  std::unique_ptr<Source> input_;
+  GeneratorCall generator_;
+};
+
+}  // namespace
+
+Pipeline Lower(Stages& stages, const ExplodeNode& node, const Plan& plan) {
+  Pipeline pipeline = Lower(stages, *node.input);
+  pipeline.source = std::make_unique<ExplodeSource>(stages.context(), std::move(pipeline.source),
+                                                    node.generator, plan.schema);
+  pipeline.name += " > " + node.generator.name;
+  return pipeline;
+}
+
+}  // namespace riffle

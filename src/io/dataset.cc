@@ -176,6 +176,7 @@ std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
   SchemaMerger merger;
   for (const auto& [index, schema] : schemas)
     merger.Add(*schema, NameOfInput(dataset->paths[index]));
+  dataset->stored_columns = static_cast<int>(merger.fields().size());
   AddFolderColumns(files, merger.fields(), dataset->folder_values);
   if (merger.fields().empty()) {
     Fail("{} has no columns{}", NameOfInput(dataset->paths[0]),

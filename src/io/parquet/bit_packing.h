@@ -15,4 +15,7 @@ void PackBits(const T* values, size_t count, int width, char* out);
 template <class T>
 void UnpackBits(const char* packed, size_t count, int width, T* out);
 
+/// The same with SIMD, for which both sides must be padded.
+void UnpackWords(const char* packed, size_t count, int width, uint32_t* out);
+
 }  // namespace riffle

@@ -43,6 +43,18 @@ RIFFLE_SIMD T MeasureBlock(const T* values, size_t count, T* __restrict deltas, 
   return least;
 }
 
+/// Returns the last value.
+template <class T, class Delta>
+T AddUp(const Delta* __restrict deltas, size_t count, T least, T value, T* __restrict out) {
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    T step = deltas[i] + least;
+    asm("" : "+r"(step));  // Or the compiler puts both additions on the chain from value to value.
+    out[i] = value += step;
+  }
+  return value;
+}
+
 }  // namespace
 
 template <class T>
@@ -80,6 +92,7 @@ void DecodeDeltas(ByteReader& in, std::span<T> values, bool are_all) {
   }
   if (!values.empty()) values[0] = value;
   PoolVector<T> deltas(block_values / miniblocks);
+  PoolVector<uint32_t> narrow_deltas(deltas.size());
   for (size_t done = 1; done < count;) {
     const T least = Unzigzag(in.GetVarint());
     for (const uint8_t width : in.Take(miniblocks)) {
@@ -90,11 +103,13 @@ void DecodeDeltas(ByteReader& in, std::span<T> values, bool are_all) {
       const size_t bytes = std::max<size_t>(CeilDiv(used * width, 8),
                                             std::min(deltas.size() / 8 * width, in.rest().size()));
       const char* packed = in.Take(bytes).data();
-      if (done < values.size()) {
-        UnpackBits(packed, CeilDiv(used, 8) * 8, width, deltas.data());
-        T* __restrict out = values.data() + done;
-        const size_t wanted = std::min(used, values.size() - done);
-        for (size_t i = 0; i < wanted; ++i) out[i] = value += deltas[i] + least;
+      const size_t wanted = std::min(used, values.size() - std::min(done, values.size()));
+      if (wanted > 0 && width <= 32) {
+        UnpackWords(packed, CeilDiv(wanted, 8) * 8, width, narrow_deltas.data());
+        value = AddUp(narrow_deltas.data(), wanted, least, value, &values[done]);
+      } else if (wanted > 0) {
+        UnpackBits(packed, CeilDiv(wanted, 8) * 8, width, deltas.data());
+        value = AddUp(deltas.data(), wanted, least, value, &values[done]);
       }
       done += used;
     }

@@ -24,7 +24,7 @@ void PackGroups(const uint8_t* flags, size_t count, int /*width*/, char* out) {
 }
 
 void UnpackGroups(const char* packed, size_t count, int width, uint32_t* out) {
-  UnpackBits(packed, count, width, out);
+  UnpackWords(packed, count, width, out);
 }
 
 void UnpackGroups(const char* packed, size_t count, int /*width*/, uint8_t* out) {

@@ -91,7 +91,10 @@ class Rewriter {
       first_calls.push_back(ResolveAggregate({"count"}));
     }
 
-    plan_ = PlanExpand(node_.input, Projections());
+    const SchemaPtr schema = PlanExpand(node_.input, {Projection(nullptr)})->schema;
+    ExpandNode expand{node_.input};
+    for (const ValueSet& set : sets_) expand.projections.push_back(Projection(&set));
+    plan_ = std::make_shared<Plan>(std::move(expand), schema);
     Exprs keys = AllColumns(*plan_);
     keys.resize(width_);
     plan_ = PlanAggregate(plan_, keys, first_calls);
@@ -108,18 +111,16 @@ class Rewriter {
     return sets_.emplace_back(wanted);
   }
 
-  std::vector<Exprs> Projections() const {
-    std::vector<Exprs> projections;
-    for (const ValueSet& own : sets_) {
-      Exprs& columns = projections.emplace_back(node_.keys);
-      if (has_others_) columns.push_back(BoolLiteral(&own == &sets_.back()));
-      for (const ValueSet& set : sets_) {
-        for (const ExprPtr& value : set.values) {
-          columns.push_back(&set == &own ? value : NullLiteral(value->type));
-        }
+  /// The copy of the row for one set; without one, all values, which name the columns.
+  Exprs Projection(const ValueSet* own) const {
+    Exprs columns = node_.keys;
+    if (has_others_) columns.push_back(BoolLiteral(own == &sets_.back()));
+    for (const ValueSet& set : sets_) {
+      for (const ExprPtr& value : set.values) {
+        columns.push_back(own == nullptr || own == &set ? value : NullLiteral(value->type));
       }
     }
-    return projections;
+    return columns;
   }
 
   AggregateCall CarryResult(int column) const {

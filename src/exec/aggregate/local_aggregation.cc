@@ -19,6 +19,9 @@ constexpr int64_t kChunkRows = 16 * kKiB;
 /// A table with fewer groups is so quick that it needs no justifying.
 constexpr int64_t kFewGroups = 24 * kKiB;
 
+/// Rows to pass on for each that went into a table in vain.
+constexpr int64_t kPassedPerAbsorbed = 64;
+
 struct Settings {
   const Aggregates& aggregates;
   std::vector<ColumnType> key_types;
@@ -95,7 +98,7 @@ class Reducer {
     if (recent_.rows < kChunkRows / 2 && !is_full) return;
 
     const bool pays = Pays(std::exchange(recent_, {}));
-    if (!pays) rows_to_pass_ = absorbed_rows_ * std::exchange(patience_, 2 * patience_);
+    if (!pays) rows_to_pass_ = absorbed_rows_ * kPassedPerAbsorbed;
     if (!pays || is_full) Flush();
   }
 
@@ -147,7 +150,6 @@ class Reducer {
   int64_t absorbed_rows_ = 0;
   Tally recent_;
   int64_t rows_to_pass_ = 0;
-  int64_t patience_ = 32;  // Rows to pass on for each that was absorbed in vain.
 };
 
 class LocalSource final : public Source {

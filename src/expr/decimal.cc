@@ -6,18 +6,20 @@
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
-#include <arrow/util/basic_decimal.h>
+#include <boost/multiprecision/cpp_int.hpp>
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 namespace riffle {
 namespace {
 
-using Wide = arrow::BasicDecimal256;
+// Not Arrow's Decimal256, whose division is wrong for some numbers just below a power of two.
+using Wide = boost::multiprecision::int256_t;
 
-Wide Widened(Int128 value) {
-  return Wide(
-      arrow::BasicDecimal128(static_cast<int64_t>(value >> 64), static_cast<uint64_t>(value)));
+/// value * 10^shift, which has at most 76 digits.
+Wide Widened(Int128 value, int shift = 0) {
+  const int first = std::min(shift, kMostDigits);
+  return Wide(value) * PowerOfTen(first) * PowerOfTen(shift - first);
 }
 
 /// Whether a quotient that was cut toward zero must move away from it. `against_half` compares
@@ -42,11 +44,11 @@ Integer Divide(const Integer& dividend, const Integer& divisor, Rounding roundin
   const Integer zero(0);
   const auto magnitude = [&](const Integer& value) { return value < zero ? -value : value; };
   const Integer quotient = dividend / divisor;
-  const Integer remainder = magnitude(dividend + -(quotient * divisor));
+  const Integer remainder = magnitude(dividend - quotient * divisor);
   if (remainder == zero) return quotient;
-  const Integer rest = magnitude(divisor) + -remainder;
+  const Integer rest = magnitude(divisor) - remainder;
   const bool is_negative = (dividend < zero) != (divisor < zero);
-  const bool is_odd = (Load<uint8_t>(&quotient) & 1) != 0;
+  const bool is_odd = quotient % 2 != 0;
   if (!RoundsAway(rounding, is_negative, is_odd, (remainder > rest) - (remainder < rest))) {
     return quotient;
   }
@@ -58,11 +60,12 @@ std::optional<Int128> IfFits(Int128 value) {
 }
 
 std::optional<Int128> IfFits(const Wide& value) {
-  return value.FitsInPrecision(kMostDigits) ? std::optional(Load<Int128>(&value)) : std::nullopt;
+  return abs(value) < PowerOfTen(kMostDigits) ? std::optional(static_cast<Int128>(value))
+                                              : std::nullopt;
 }
 
 std::optional<Int128> ShiftRight(const Wide& value, int digits) {
-  return IfFits(Divide(value, Wide(Wide::GetScaleMultiplier(digits)), Rounding::kHalfUp));
+  return IfFits(Divide(value, Widened(1, digits), Rounding::kHalfUp));
 }
 
 }  // namespace
@@ -115,7 +118,7 @@ std::optional<Int128> DivideShifted(Int128 dividend, Int128 divisor, int shift, 
   // Past 76 digits, no divisor brings the quotient back to 38.
   const int room = 2 * kMostDigits - shift;
   if (room <= 0 || (room < kMostDigits && !FitsDigits(dividend, room))) return std::nullopt;
-  return IfFits(Divide(Widened(dividend).IncreaseScaleBy(shift), Widened(divisor), rounding));
+  return IfFits(Divide(Widened(dividend, shift), Widened(divisor), rounding));
 }
 
 std::optional<Int128> MultiplyShifted(Int128 a, Int128 b, int dropped) {
@@ -132,8 +135,7 @@ std::optional<Int128> AddAtScale(Scaled a, Scaled b, int scale) {
   const std::optional<Int128> y = ShiftDigits(b.digits, common - b.scale);
   Int128 sum = 0;
   if (x && y && !__builtin_add_overflow(*x, *y, &sum)) return ShiftDigits(sum, scale - common);
-  return ShiftRight(Widened(a.digits).IncreaseScaleBy(common - a.scale) +
-                        Widened(b.digits).IncreaseScaleBy(common - b.scale),
+  return ShiftRight(Widened(a.digits, common - a.scale) + Widened(b.digits, common - b.scale),
                     common - scale);
 }
 
@@ -143,12 +145,7 @@ std::optional<Int128> Remainder(Scaled dividend, Scaled divisor) {
   const std::optional<Int128> y = ShiftDigits(divisor.digits, common - divisor.scale);
   if (!y) return dividend.digits;
   if (const auto x = ShiftDigits(dividend.digits, common - dividend.scale)) return *x % *y;
-  Wide quotient;
-  Wide remainder;
-  Widened(dividend.digits)
-      .IncreaseScaleBy(common - dividend.scale)
-      .Divide(Widened(*y), &quotient, &remainder);
-  return IfFits(remainder);
+  return IfFits(Widened(dividend.digits, common - dividend.scale) % *y);
 }
 
 double DecimalToDouble(Int128 value, int scale) {

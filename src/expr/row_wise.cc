@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "columns/nested_values.h"
 #include "expr/types.h"
 
 namespace riffle {
@@ -24,8 +25,7 @@ template <> TypePtr SqlTypeOf<Timestamp>() { return TimestampType(); }
 Owner TextOwnerOf(std::span<const Column> columns) {
   auto owners = std::make_shared<std::vector<Owner>>();
   for (const Column& column : columns) {
-    if (column.layout == Column::kText) owners->push_back(column.text_owner);
-    if (column.layout == Column::kCoded) owners->push_back(column.dictionary->text_owner);
+    owners->push_back(OwnerOfText(column));
   }
   return owners;
 }

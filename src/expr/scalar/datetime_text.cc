@@ -54,7 +54,9 @@ Resolver Parser(const TypePtr& type, CastMode mode) {
 
 ExprPtr ResolveUnixTimestamp(Request& call) {
   if (call.args.size() == 1) call.args.push_back(TextLiteral(kUsualPattern));
-  return Call("unix_seconds", {Parse(call, TimestampType(), CastMode::kAnsi)});
+  // Unlike unix_seconds, it rounds toward 0.
+  const ExprPtr micros = Call("unix_micros", {Parse(call, TimestampType(), CastMode::kAnsi)});
+  return Call("div", {micros, BigintLiteral(kMicrosPerSecond)});
 }
 
 Resolver Formatter(Text pattern) {

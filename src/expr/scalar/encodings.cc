@@ -91,6 +91,53 @@ bool Unbase64(ByteWriter& out, Text text) {
   return true;
 }
 
+/// Converts to or from UTF-8. Java's UTF-16 and UTF-32 are big-endian unless a mark says otherwise.
+bool Recode(bool is_encoding, Text text, Text charset, ByteWriter& out) {
+  constexpr std::array<Text, 7> kKnown = {"UTF-8",    "US-ASCII", "ISO-8859-1", "UTF-16",
+                                          "UTF-16BE", "UTF-16LE", "UTF-32"};
+  std::string name = arrow::internal::AsciiToUpper(charset);
+  if (std::ranges::find(kKnown, name) == kKnown.end()) {
+    Fail("unknown character set \"{}\"{}", Printable(charset),
+         Suggest(name, {kKnown.begin(), kKnown.end()}));
+  }
+  if (name == "UTF-16" || name == "UTF-32") {
+    const Text big_mark = name == "UTF-16" ? "\xFE\xFF" : Text("\0\0\xFE\xFF", 4);
+    const bool is_little = !is_encoding && text.starts_with("\xFF\xFE");
+    if (is_encoding && name == "UTF-16" && !text.empty()) out.Append(big_mark);
+    if (is_little || (!is_encoding && text.starts_with(big_mark)))
+      text.remove_prefix(std::min(big_mark.size(), text.size()));
+    name += is_little ? "LE" : "BE";
+  }
+  thread_local std::map<std::pair<bool, std::string>, std::shared_ptr<void>> converters;
+  std::shared_ptr<void>& converter = converters[{is_encoding, name}];
+  if (!converter) {
+    iconv_t opened =
+        is_encoding ? iconv_open(name.c_str(), "UTF-8") : iconv_open("UTF-8", name.c_str());
+    if (reinterpret_cast<intptr_t>(opened) == -1) FailWithErrno("convert", name);
+    converter.reset(opened, iconv_close);
+  }
+  char* in = const_cast<char*>(text.data());
+  size_t in_left = text.size();
+  size_t out_left = 4 * text.size();
+  char* place = out.Reserve(out_left);
+  if (iconv(converter.get(), &in, &in_left, &place, &out_left) != 0) return false;
+  out.Commit(place);
+  return true;
+}
+
+/// With more than two arguments it is Oracle's: a CASE in which NULL matches NULL.
+ExprPtr ResolveDecode(Request& call) {
+  if (call.args.size() == 2) {
+    return RowWise([](ByteWriter& out, Bytes bytes,
+                      Text charset) { return Recode(false, bytes, charset, out); },
+                   {.null_is_error = Message("cannot decode {0} as {1}")})(call);
+  }
+  Exprs branches(call.args.begin() + 1, call.args.end());
+  for (size_t i = 0; i + 1 < branches.size(); i += 2)
+    branches[i] = Call("<=>", {call.args[0], branches[i]});
+  return Call("case", branches);
+}
+
 }  // namespace
 
 Family EncodingFamily() {
@@ -105,6 +152,11 @@ Family EncodingFamily() {
     {"base64", {1}, "bytes", "The bytes in Base64, in lines of 76 characters.", RowWise(Base64)},
     {"unbase64", {1}, "text", "The bytes that Base64 stands for.",
      RowWise(Unbase64, {.result = binary, .null_is_error = Message("{0} is not Base64")})},
+    {"encode", {2}, "text, charset", "The text as bytes of UTF-8, UTF-16, UTF-16BE, UTF-16LE, UTF-32, ISO-8859-1 or US-ASCII.",
+     RowWise([](ByteWriter& out, Text text, Text charset) { return Recode(true, text, charset, out); },
+             {.result = binary, .null_is_error = Message("cannot encode {0} as {1}")})},
+    {"decode", {2, kAnyNumber}, "bytes, charset", "The reverse of `encode`; `decode(value, key, result, ... [, otherwise])` gives the result for the first equal key.",
+     ResolveDecode},
   }};
   // clang-format on
 }

@@ -13,21 +13,20 @@ namespace {
 /// Respells what RE2 and Boost would not take as Java does.
 class Translator {
  public:
-  explicit Translator(std::string_view pattern) : text_(pattern) {
+  /// `dollar` stands for $, unless the pattern asks for the ends of all lines.
+  Translator(std::string_view pattern, std::string_view dollar) : text_(pattern), dollar_(dollar) {
     while (!text_.done()) Step();
   }
 
   std::string result;
   std::vector<std::string> group_names;
-  bool has_dollar = false;
 
  private:
   void Step() {
     if (text_.Accept('\\')) return Escape();
     const char letter = text_.Take(1)[0];
     if (depth_ > 0) return InClass(letter);
-    result += letter;
-    has_dollar |= letter == '$';
+    result += letter == '$' ? dollar_ : std::string_view(&letter, 1);
     if (letter == '(') Group();
     if (letter != '[') return;
     depth_ = 1;
@@ -46,6 +45,8 @@ class Translator {
 
   void Group() {
     const std::string_view rest = text_.rest();
+    if (TextCursor flags(rest); flags.Accept('?') && flags.TakeAny("imsx").find('m') != rest.npos)
+      dollar_ = "$";
     const bool is_named = rest.starts_with("?<") && rest.find_first_of("=!") != 2;
     if (is_named || !rest.starts_with('?')) {
       group_names.emplace_back(is_named ? rest.substr(2, rest.find('>') - 2) : "");
@@ -66,6 +67,8 @@ class Translator {
       AddClass(R"( \t-\r)");
     } else if (text_.rest().starts_with("p{") || text_.rest().starts_with("P{")) {
       Property();
+    } else if (text_.rest().substr(0, 1).find_first_of("<>'`") == 0) {
+      result += text_.Take(1);
     } else {
       result.append("\\").append(text_.Take(1));
     }
@@ -96,6 +99,7 @@ class Translator {
   }
 
   TextCursor text_;
+  std::string_view dollar_;
   int depth_ = 0;  // Of character classes.
 };
 
@@ -109,15 +113,15 @@ Regex::Finder PlainFinder(std::string_view sought) {
   };
 }
 
-Regex::Finder FinderOf(const Translator& pattern) {
+Regex::Finder FinderOf(const std::string& for_re2, const std::string& exact) {
   RE2::Options options;
   options.set_log_errors(false);
-  const auto linear = std::make_shared<const RE2>(pattern.result, options);
-  if (!linear->ok()) return BacktrackingFinder(pattern.result);
-  // Java's $ also matches before a last line break, and RE2's does not.
+  const auto linear = std::make_shared<const RE2>(for_re2, options);
+  if (!linear->ok()) return BacktrackingFinder(exact);
   Regex::Finder for_lines;
-  if (pattern.has_dollar && pattern.result.find("\\p{") == std::string::npos) {
-    for_lines = BacktrackingFinder(pattern.result);
+  if (exact != for_re2 && exact.find("\\p{") == std::string::npos &&
+      exact.find("\\P{") == std::string::npos) {
+    for_lines = BacktrackingFinder(exact);
   }
   return
       [linear, for_lines](std::string_view text, size_t from, std::span<std::string_view> groups) {
@@ -135,9 +139,10 @@ Regex::Regex(std::string_view pattern) : is_empty_(pattern.empty()) {
     return;
   }
   try {
-    const Translator translated(pattern);
+    // Java's $ also matches before a last line break, which RE2 cannot express.
+    const Translator translated(pattern, "$");
     group_names_ = translated.group_names;
-    find_ = FinderOf(translated);
+    find_ = FinderOf(translated.result, Translator(pattern, R"((?=(?:\r?\n)?\z))").result);
   } catch (const Error& error) {
     Fail("cannot use the regular expression '{}': {}", Printable(pattern), error.what());
   }

@@ -5,6 +5,7 @@
 #include "columns/take.h"
 #include "columns/type_parser.h"
 #include "columns/value_text.h"
+#include "expr/nested/json_fitting.h"
 #include "expr/nested/json_path.h"
 #include "expr/nested/nested_families.h"
 #include "expr/nested/nested_types.h"
@@ -197,40 +198,17 @@ TypePtr SchemaIn(Request& call) {
   return type;
 }
 
-char FirstLetter(Text json) { return JsonCursor(json).Peek(); }
-
-/// Spark reads a lone object as an array of one.
-void AppendAsArray(Text json, ByteWriter& out) {
-  const bool is_object = FirstLetter(json) == '{';
-  out.Append(is_object ? "[" : "");
-  out.Append(json);
-  out.Append(is_object ? "]" : "");
-}
-
-Column Parse(Column json, const TypePtr& type, const ValueOptions& options, bool is_strict) {
-  const bool is_struct = IsStruct(type);
-  const TypePtr& held = is_struct ? type : (IsMap(type) ? ValueOf(type) : ElementOf(type));
-  if (IsArray(type) && IsStruct(held) &&
-      AnyText(json, [](Text t) { return FirstLetter(t) == '{'; })) {
-    json = RewriteTexts(json, AppendAsArray);
-  }
-  const ParsedJson parsed = ParseJson(json, type, options);
-  const Column values = Packed(parsed.values, *type);
-  for (const uint32_t row : parsed.malformed) {
-    if (is_strict && FirstLetter(json.BytesAt(row)) != 0) {
-      Fail("from_json cannot read {} as {}", Printable(json.BytesAt(row).substr(0, 200)),
-           SqlName(*type));
-    }
-    if (!IsNested(held)) values.texts()[row] = packed::Null();  // Only structs are read in part.
-  }
-  Column result = Unpacked(values, *type);
-  if (!is_struct || !result.validity) return result;
-  // Any text but a blank one gives a struct, if only of NULLs.
-  result = MakePackedStructs(PackedMembers(result, *type));
-  for (int64_t row = 0; row < json.size; ++row) {
-    if (FirstLetter(json.BytesAt(row)) == 0) SetNull(result, row);
-  }
-  return result;
+Column Parse(const Column& json, const TypePtr& type, const ValueOptions& options, bool is_strict) {
+  const auto fail_at = [&](Text text) {
+    Fail("from_json cannot read {} as {}", Printable(text.substr(0, 200)), SqlName(*type));
+  };
+  const JsonFitter fitter(type);
+  const Column fitted = RewriteTexts(Decoded(json), [&](Text text, ByteWriter& out) {
+    if (!fitter.Fit(text, out) && is_strict) fail_at(text);
+  });
+  const ParsedJson parsed = ParseJson(fitted, type, options);
+  if (is_strict && !parsed.malformed.empty()) fail_at(json.BytesAt(parsed.malformed[0]));
+  return parsed.values;
 }
 
 ExprPtr FromJson(Request& call) {

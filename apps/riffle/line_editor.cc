@@ -49,9 +49,11 @@ LineEditor::LineEditor()
   if (!terminal_) FailWithErrno("open", "the terminal");
   std::setlocale(LC_CTYPE, "C.UTF-8");
   std::signal(SIGTTOU, SIG_IGN);  // mpirun's ranks are not the terminal's foreground job.
-  // Where results go through the launcher, the prompt must too, or it would overtake them.
-  FILE* screen = launcher::OutputIsTerminal() ? stdout : terminal_.get();
-  editor_.reset(el_init("riffle", terminal_.get(), screen, stderr));
+  if (launcher::IsPresent() && launcher::OutputIsTerminal()) {
+    // mpirun passes on only whole lines, and late, so a prompt would overtake the results.
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(fileno(terminal_.get()), stream);
+  }
+  editor_.reset(el_init("riffle", terminal_.get(), terminal_.get(), stderr));
   EditLine* editor = editor_.get();
   HistEvent event;
   ::history(history_.get(), &event, H_SETSIZE, kRememberedStatements);

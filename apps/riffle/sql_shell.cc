@@ -5,6 +5,7 @@
 #include <arrow/util/string.h>
 
 #include "base/error.h"
+#include "comm/launcher.h"
 #include "line_editor.h"
 #include "sql/parser/parser.h"
 
@@ -40,6 +41,10 @@ bool HasTerminal(Session& session) { return !session.FromRoot(LineEditor::Termin
 void RunShell(Session& session, SqlOptions options) {
   options.script_name = "line";
   options.starts_afresh = true;
+  if (options.output.format.empty()) {
+    options.output.format =
+        session.FromRoot([] { return launcher::OutputIsTerminal() ? "table" : ""; });
+  }
   std::optional<LineEditor> editor;
   while (true) {
     const std::string text = session.FromRoot([&] {

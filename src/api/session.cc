@@ -16,6 +16,16 @@ PlanPtr ScanFiles(SessionState& state, const std::vector<std::string>& inputs,
   return PlanScan(Dataset::Discover(*state.context, inputs, state.Adjusted(options)), inputs);
 }
 
+/// A .json file is a table only if it holds something other than a profile.
+bool IsTableName(const fs::path& path) {
+  if (sql::Lower(path.extension().native()) != ".json") return FormatByExtension(path) != nullptr;
+  if (!fs::is_regular_file(path)) return false;
+  const File file = File::OpenToRead(path);
+  const Buffer start = file.ReadAt(0, std::min<int64_t>(file.Size(), 128));
+  return start.size() > 0 && !(start.view().starts_with(R"({"version":)") &&
+                               start.view().find(R"("seconds":)") != std::string_view::npos);
+}
+
 }  // namespace
 
 Session::Session()
@@ -64,10 +74,12 @@ std::string Session::FromRoot(const std::function<std::string()>& make) {
 void Session::Finish() { state_->Finish(); }
 
 void Session::WriteProfile(const std::string& path) {
-  if (FormatByExtension(path) != nullptr) {
-    Fail<UsageError>("will not write the profile to {}, which is a table's name", path);
-  }
-  state_->comm.RunTogether([&] { state_->profile.Write(state_->comm, path); });
+  state_->comm.RunTogether([&] {
+    if (state_->comm.is_root() && IsTableName(path)) {
+      Fail<UsageError>("will not write the profile to {}, which is a table's name", path);
+    }
+    state_->profile.Write(state_->comm, path);
+  });
 }
 
 }  // namespace riffle

@@ -92,7 +92,8 @@ class StatementRunner {
                                      ? Analyze(*plan)
                                      : Explain(*session_.context, plan, {});
       const std::string text = sql::DescribeTree(*plan) + '\n' + stages;
-      if (only_explains_ || (IsPrinted(output_) && output_.format.empty())) return Print(text);
+      const bool is_for_people = output_.format.empty() || output_.format == "table";
+      if (only_explains_ || (IsPrinted(output_) && is_for_people)) return Print(text);
       Execute(*session_.context, session_.profile, sql::TextTable({"plan"}, {{text}}), output_);
     });
   }

@@ -97,7 +97,9 @@ void Communicator::ThrowFirstFailure(const std::string& own_message, FailureKind
   const auto first = std::ranges::min_element(all);
   std::string message = first - all.begin() == rank_ ? own_message : "";
   if (!message.empty() && size_ > 1 && kind == FailureKind::kError) {
-    message += fmt::format(" (rank {} on {})", rank_, machine::HostName());
+    // Before the lines that show a place in a query.
+    message.insert(std::min(message.find("\n  "), message.size()),
+                   fmt::format(" (rank {} on {})", rank_, machine::HostName()));
   }
   message = std::ranges::max(AllGather(message));
   switch (static_cast<FailureKind>(first->front())) {

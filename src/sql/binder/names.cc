@@ -47,8 +47,7 @@ void Exclude(Visibles& columns, const ast::Names& name) {
   for (const Visible& member : members) {
     args.insert(args.end(), {TextLiteral(member.name), member.value});
   }
-  const ExprPtr rest = Call("named_struct", args);
-  column->value = Call("case", {Call("isnotnull", {column->value}), rest});
+  column->value = Call("named_struct", std::move(args));
 }
 
 ExprPtr FirstUngrouped(const ExprPtr& value) {

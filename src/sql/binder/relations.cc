@@ -57,16 +57,12 @@ class RelationBinder {
     Unify(rows, "VALUES");
     Batch batch{std::ssize(rows)};
     arrow::FieldVector fields;
-    const Term& first = *values.rows[0];
     for (size_t column = 0; column < rows[0].size(); ++column) {
       std::vector<Column> cells;
       cells.reserve(rows.size());
       for (const Exprs& row : rows) cells.push_back(Decoded(Fold(row[column])->value));
       batch.columns.push_back(Concatenate(cells));
-      const bool is_named = first.kind == Term::kRow && first.args[column]->kind == Term::kAlias;
-      fields.push_back(
-          arrow::field(is_named ? NameOf(*first.args[column]) : fmt::format("col{}", column + 1),
-                       rows[0][column]->type));
+      fields.push_back(arrow::field(fmt::format("col{}", column + 1), rows[0][column]->type));
     }
     return Table::Of(PlanValues(std::move(batch), arrow::schema(fields)));
   }

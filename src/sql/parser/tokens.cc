@@ -155,7 +155,7 @@ void Tokens::Unexpected(std::string_view wanted) const {
   keywords.erase(std::ranges::unique(keywords).begin(), keywords.end());
   // A misspelt keyword is often taken for an alias, and the error comes a word later.
   std::string hint;
-  for (const size_t index : {next_, next_ - 1}) {
+  for (const size_t index : {next_ - 1, next_}) {
     if (!hint.empty() || index >= tokens_.size() || tokens_[index].kind != Token::kWord) continue;
     const std::string word = Upper(tokens_[index].text);
     const std::vector<std::string> clauses = {"FROM",  "WHERE", "GROUP", "HAVING",

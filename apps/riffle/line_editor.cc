@@ -51,7 +51,11 @@ LineEditor::LineEditor()
   std::signal(SIGTTOU, SIG_IGN);  // mpirun's ranks are not the terminal's foreground job.
   if (launcher::IsPresent() && launcher::OutputIsTerminal()) {
     // mpirun passes on only whole lines, and late, so a prompt would overtake the results.
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) dup2(fileno(terminal_.get()), stream);
+    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+      // The old ones stay open, or mpirun would close standard input.
+      if (dup(stream) < 0 || dup2(fileno(terminal_.get()), stream) < 0)
+        FailWithErrno("write to", "the terminal");
+    }
   }
   editor_.reset(el_init("riffle", terminal_.get(), terminal_.get(), stderr));
   EditLine* editor = editor_.get();

@@ -92,8 +92,9 @@ def test_a_cache_is_computed_once_and_spills():
         SELECT count(*) FROM c a JOIN c b USING (id, r)"""
     assert rows(script, "--profile", "profile.json", ranks=2, tuning=TINY) == ["20000"]
     stages = json.loads(Path("profile.json").read_text())["stages"]
-    assert sum("range" in stage["name"] for stage in stages) == 1
-    assert sum(rank["bytes_spilled"] for rank in stages[0]["ranks"]) > 0
+    kept = [stage for stage in stages if stage["name"].endswith("keep")]
+    assert len(kept) == 1
+    assert sum(rank["bytes_spilled"] for rank in kept[0]["ranks"]) > 0
 
 
 def test_a_seed_gives_the_same_numbers_on_any_ranks():

@@ -34,7 +34,7 @@ if [[ $1 == format ]]; then
 fi
 
 sources '*.cc' '*.h' | xargs clang-format --dry-run --Werror
-sources '*.sh' dev .ci/run | xargs shellcheck --external-sources
+sources '*.sh' '*.sbatch' dev .ci/run | xargs shellcheck --external-sources
 "$PEERS/bin/ruff" format --quiet --check
 "$PEERS/bin/ruff" check --quiet
 "$PEERS/bin/mypy"

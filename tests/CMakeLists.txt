@@ -8,7 +8,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(test_support OBJECT ${support_sources})
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC riffle_api GTest::gtest rapidcheck)
+target_link_libraries(test_support PUBLIC riffle_launch GTest::gtest rapidcheck)
 
 set(test_environment
     OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
@@ -49,8 +49,9 @@ if(RIFFLE_PEER_PYTHON)
     get_filename_component(name ${script} NAME_WE)
     string(REPLACE test_ cli. name ${name})
     riffle_add_test(${name} ${CMAKE_COMMAND} -E env RIFFLE=$<TARGET_FILE:riffle>
-                    MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q --tb=short ${script})
+                    MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q --tb=short -rs ${script})
   endforeach()
+  set_tests_properties(cli.slurm PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 else()
   message(STATUS "RIFFLE_PEER_PYTHON is not set, so the command-line tests are left out")
 endif()

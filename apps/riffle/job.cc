@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include "api/session_state.h"
 #include "base/byte_size.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -12,18 +13,20 @@ constexpr int kMostThreads = 4096;
 
 const std::vector<Option> kOutputOptions = {
     {"output,o", "OUT",
-     "one file (.parquet, .arrow, .csv, .tsv), or else a folder of parts; by default standard "
-     "output"},
-    {"mode", "MODE", "if OUT exists: error (the default) or overwrite"},
-    {"format", "F", "parquet, arrow, csv, tsv or table, where OUT does not say"},
+     "one file (.parquet, .arrow, .csv, .tsv, .jsonl; text also with .gz, .zst, .bz2...), or else "
+     "a folder of parts; by default standard output"},
+    {"mode", "MODE",
+     "if OUT exists: error (the default), overwrite, overwrite-partitions, append or ignore"},
+    {"format", "F", "parquet, arrow, csv, tsv, jsonl or table, where OUT does not say"},
     {"compression", "C",
-     "none, snappy, gzip, zstd, lz4 or brotli; by default Parquet uses snappy where it pays"},
+     "none, snappy, gzip, zstd, lz4 or brotli, and for text bzip2 or xz; by default Parquet uses "
+     "snappy where it pays"},
     {"write-option", "KEY=VALUE", "a writer's option, by Spark's name, such as sep=;", true},
     {"explain", "", "print the plan and stop"}};
 
 const std::vector<Option> kJobOptions = {
     {"input-format", "F",
-     "parquet or arrow; by default found from the extension or the first bytes"},
+     "parquet, arrow, csv, tsv or jsonl; by default found from the extension or the first bytes"},
     {"option", "KEY=VALUE",
      "a reader's option, by Spark's name, such as header=false; NAME.KEY=VALUE for one table",
      true},
@@ -33,8 +36,13 @@ const std::vector<Option> kJobOptions = {
      "machine"},
     {"threads", "N", "threads per rank; by default its share of the cores"},
     {"scratch", "DIR", "where spills go; by default a temporary folder that is not in RAM"},
+    {"checkpoint", "DIR",
+     "save finished stages here, for the same command to resume from; removed on success"},
     {"profile", "FILE", "write what each rank did in each stage, as JSON"},
     {"help,h", "", "show this text"}};
+
+constexpr std::array kResourceOptions = {"--memory", "--threads", "--scratch", "--checkpoint",
+                                         "--profile"};
 
 std::vector<Option> OutputOptionsOf(const Verb& verb) {
   if (verb.describe != nullptr) return {};
@@ -46,14 +54,6 @@ std::vector<Option> OutputOptionsOf(const Verb& verb) {
   return options;
 }
 
-std::string HelpOf(const Verb& verb) {
-  std::string help =
-      fmt::format("{}.\n\nUsage: riffle {} {}\n\nExamples:\n", verb.summary, verb.name, verb.usage);
-  for (const std::string& example : verb.examples) help += "  " + example + '\n';
-  return help + DescribeOptions("Options", verb.options) +
-         DescribeOptions("Output", OutputOptionsOf(verb)) + DescribeOptions("Job", kJobOptions);
-}
-
 WriteOptions WriteOptionsOf(const Verb& verb, const Arguments& arguments) {
   return {.path = arguments.Text("output"),
           .format = arguments.Text("format"),
@@ -63,17 +63,39 @@ WriteOptions WriteOptionsOf(const Verb& verb, const Arguments& arguments) {
           .options = arguments.Pairs("write-option")};
 }
 
-void RunJob(Session& session, const Verb& verb, const Arguments& arguments) {
+void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
+            const std::string& command) {
   const WriteOptions output = WriteOptionsOf(verb, arguments);
+  const bool only_looks = verb.describe != nullptr || arguments.Has("explain");
   session.Configure(
       {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
        .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
-       .scratch = arguments.Text("scratch")});
+       .scratch = arguments.Text("scratch"),
+       .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
+       .command = command});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
-  const DataFrame table = verb.build(session, arguments);
-  if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(table));
-  if (arguments.Has("explain")) return PrintOnRoot(session, table.Explain(output));
-  table.Write(output);
+  session.state().RunOnce(command, [&] {
+    const DataFrame table = verb.build(session, arguments);
+    if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(table));
+    if (arguments.Has("explain")) return PrintOnRoot(session, table.Explain(output));
+    table.Write(output);
+  });
+}
+
+void RunProfiled(Session& session, const std::string& profile, const std::function<void()>& job) {
+  session.WriteProfile(profile);  // Finds out now whether it can be written.
+  try {
+    job();
+  } catch (const Error&) {
+    const std::exception_ptr cause = std::current_exception();
+    try {
+      session.WriteProfile(profile);
+    } catch (const Error&) {
+      std::rethrow_exception(cause);  // A full disk fails both, and the job's message says more.
+    }
+    throw;
+  }
+  session.WriteProfile(profile);
 }
 
 }  // namespace
@@ -86,28 +108,53 @@ void PrintOnRoot(const Session& session, const std::string& text) {
   if (session.rank() == 0) File::StandardOutput().Append(text);
 }
 
-void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>& words) {
+const Verb& FindVerb(const std::string& name, const std::vector<Verb>& verbs) {
+  std::vector<std::string> names;
+  for (const Verb& verb : verbs) {
+    if (verb.name == name) return verb;
+    names.push_back(verb.name);
+  }
+  Fail<UsageError>("unknown verb \"{}\"{}", name, Suggest(name, names));
+}
+
+Arguments ParseArguments(const Verb& verb, const std::vector<std::string>& words) {
   std::vector<Option> options = verb.options;
   std::ranges::copy(OutputOptionsOf(verb), std::back_inserter(options));
   std::ranges::copy(kJobOptions, std::back_inserter(options));
-  const Arguments arguments(words, options);
-  if (arguments.Has("help")) return PrintOnRoot(session, HelpOf(verb));
-  if (!arguments.Has("profile")) return RunJob(session, verb, arguments);
+  return {words, options};
+}
 
-  const std::string profile = arguments.Text("profile");
-  session.WriteProfile(profile);  // Finds out now whether it can be written.
-  try {
-    RunJob(session, verb, arguments);
-  } catch (const Error&) {
-    const std::exception_ptr cause = std::current_exception();
-    try {
-      session.WriteProfile(profile);
-    } catch (const Error&) {
-      std::rethrow_exception(cause);  // A full disk fails both, and the job's message says more.
+std::string CommandOf(const Verb& verb, const std::vector<std::string>& words) {
+  std::error_code ignored;
+  std::string command =
+      fmt::format("{} {:?} {}", RIFFLE_VERSION, fs::current_path(ignored).native(), verb.name);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string name = words[i].substr(0, words[i].find('='));
+    if (std::ranges::count(kResourceOptions, name) == 0) {
+      command += fmt::format(" {:?}", words[i]);
+    } else if (name == words[i]) {
+      ++i;
     }
-    throw;
   }
-  session.WriteProfile(profile);
+  return command;
+}
+
+std::string HelpOf(const Verb& verb) {
+  std::string help =
+      fmt::format("{}.\n\nUsage: riffle {} {}\n\nExamples:\n", verb.summary, verb.name, verb.usage);
+  for (const std::string& example : verb.examples) help += "  " + example + '\n';
+  return help + DescribeOptions("Options", verb.options);
+}
+
+void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>& words) {
+  const Arguments arguments = ParseArguments(verb, words);
+  if (arguments.Has("help")) {
+    return PrintOnRoot(session, HelpOf(verb) + DescribeOptions("Output", OutputOptionsOf(verb)) +
+                                    DescribeOptions("Job", kJobOptions));
+  }
+  const auto job = [&] { RunJob(session, verb, arguments, CommandOf(verb, words)); };
+  arguments.Has("profile") ? RunProfiled(session, arguments.Text("profile"), job) : job();
+  session.Finish();
 }
 
 }  // namespace riffle::cli

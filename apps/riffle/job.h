@@ -7,6 +7,17 @@
 
 namespace riffle::cli {
 
+const Verb& FindVerb(const std::string& name, const std::vector<Verb>& verbs);
+
+/// `words` are those that follow the verb's name.
+Arguments ParseArguments(const Verb& verb, const std::vector<std::string>& words);
+
+/// What names a job's checkpoint: its place and its words, but for those that only say how to run.
+std::string CommandOf(const Verb& verb, const std::vector<std::string>& words);
+
+/// The summary, examples and own options.
+std::string HelpOf(const Verb& verb);
+
 /// Runs a verb with the words that follow its name, or prints its help. Collective.
 void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>& words);
 

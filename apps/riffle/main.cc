@@ -1,9 +1,17 @@
 #include <csignal>
-#include <thread>
 
+#include <sys/resource.h>
+#include <sysexits.h>
+
+#include "api/session_state.h"
 #include "base/error.h"
-#include "base/litter.h"
+#include "base/file.h"
+#include "comm/launcher.h"
 #include "job.h"
+#include "launch.h"
+#include "launch/batch_guard.h"
+#include "launch/signals.h"
+#include "launch/supervised_rank.h"
 
 namespace riffle::cli {
 namespace {
@@ -11,72 +19,112 @@ namespace {
 constexpr int kJobFailed = 1;
 constexpr int kWrongUsage = 2;
 
-/// Has one thread wait for the signals that end a job, to delete unfinished output first.
-/// Call it before any other thread starts, since those inherit the blocking.
-void CleanUpOnSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction inherited{};
-    sigaction(number, nullptr, &inherited);
-    if (number != SIGHUP || inherited.sa_handler != SIG_IGN) {
-      sigaddset(&signals, number);  // As nohup asks.
-    }
-  }
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::thread([signals] {
-    int number = 0;
-    sigwait(&signals, &number);
-    Litter::RemoveAll();
-    std::signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-    std::raise(number);
-  }).detach();
-  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, as a full disk does.
+std::vector<Verb> JobVerbs() {
+  return {SortVerb(),    JoinVerb(), RepartitionVerb(), SplitVerb(), SqlVerb(),
+          ConvertVerb(), HeadVerb(), SchemaVerb(),      GenVerb()};
 }
 
-std::string Overview(const std::vector<Verb>& verbs) {
+std::vector<LaunchVerb> LaunchVerbs() { return {RunLaunchVerb(), SubmitVerb()}; }
+
+std::vector<Verb> AllVerbs() {
+  std::vector<Verb> verbs = JobVerbs();
+  for (const LaunchVerb& verb : LaunchVerbs()) verbs.push_back(verb.help);
+  return verbs;
+}
+
+std::string Overview() {
   std::string text =
       "riffle sorts, joins and splits tables of any size, on one machine or across MPI ranks.\n\n"
       "Usage: [mpirun -n RANKS] riffle VERB ...\n\nVerbs:\n";
-  for (const Verb& verb : verbs) text += fmt::format("  {:<13}{}\n", verb.name, verb.summary);
+  for (const Verb& verb : AllVerbs()) text += fmt::format("  {:<13}{}\n", verb.name, verb.summary);
   return text + "\n`riffle VERB --help` shows a verb's options and examples.\n";
 }
 
-void Dispatch(Session& session, std::vector<std::string> words) {
-  const std::vector<Verb> verbs = {SortVerb(),  JoinVerb(),   RepartitionVerb(),
-                                   SplitVerb(), SqlVerb(),    ConvertVerb(),
-                                   HeadVerb(),  SchemaVerb(), GenVerb()};
+void Dispatch(Session& session, const std::vector<std::string>& words) {
   if (words.empty()) Fail<UsageError>("no verb is given; see riffle --help");
-  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string& name = words[0];
-  if (name == "--help" || name == "-h" || name == "help") {
-    return PrintOnRoot(session, Overview(verbs));
-  }
+  if (name == "--help" || name == "-h" || name == "help") return PrintOnRoot(session, Overview());
   if (name == "--version") return PrintOnRoot(session, "riffle " RIFFLE_VERSION "\n");
-  std::vector<std::string> names;
-  for (const Verb& verb : verbs) {
-    if (verb.name == name) return RunVerb(session, verb, {words.begin() + 1, words.end()});
-    names.push_back(verb.name);
-  }
-  Fail<UsageError>("unknown verb \"{}\"{}", name, Suggest(name, names));
+  const std::vector<Verb> verbs = AllVerbs();
+  RunVerb(session, FindVerb(name, verbs), {words.begin() + 1, words.end()});
 }
 
-int Main(const std::vector<std::string>& words) {
-  CleanUpOnSignals();
+int Report(const std::exception& error, bool prints) {
+  if (dynamic_cast<const StoppedEarly*>(&error) != nullptr) {
+    if (prints) Warn(error.what());
+    return EX_TEMPFAIL;
+  }
+  if (prints) PrintError(error.what());
+  return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongUsage : kJobFailed;
+}
+
+// Ranks report before their session ends: once one has exited, the launcher kills the others.
+
+int RunAlone(const std::vector<std::string>& words) {
+  HandleEndingSignals(/*stops_early=*/std::ranges::any_of(words, [](const std::string& word) {
+    return word == "--checkpoint" || word.starts_with("--checkpoint=");
+  }));
   Session session;
   try {
     Dispatch(session, words);
     return 0;
   } catch (const std::exception& error) {
-    // Before the session ends: once one rank has exited, the launcher kills the others.
-    if (session.rank() == 0) PrintError(error.what());
-    return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongUsage : kJobFailed;
+    return Report(error, session.rank() == 0);
   }
+}
+
+/// What is not an Error comes from MPI itself, and is left to count as the death of the rank.
+void RunSupervised() {
+  const SupervisedRank rank;
+  Session session;
+  try {
+    std::vector<std::string> words;
+    session.state().comm.RunTogether([&] { words = rank.TakeOverCommand(session.ranks()); });
+    Dispatch(session, words);
+    rank.ReportExit(0);
+  } catch (const Error& error) {
+    rank.ReportExit(Report(error, session.rank() == 0));
+  }
+}
+
+/// A supervisor has a connection to each rank, and one rank may restore the files of all.
+void RaiseLimitOnOpenFiles() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 65536));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int Main(std::vector<std::string> words) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit then fails the write, as a full disk does.
+  RaiseLimitOnOpenFiles();
+  if (const char* invitation = std::getenv(BatchGuard::kVariable)) {
+    BatchGuard::Stand(invitation);
+    return 0;
+  }
+  if (launcher::IsSupervised()) {
+    RunSupervised();
+    return 0;
+  }
+  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  for (const LaunchVerb& verb : LaunchVerbs()) {
+    if (words.empty() || words[0] != verb.help.name) continue;
+    const LaunchWords rest({words.begin() + 1, words.end()});
+    if (!rest.asks_for_help()) return verb.main(rest, JobVerbs());
+    File::StandardOutput().Append(HelpOf(verb.help));
+    return 0;
+  }
+  return RunAlone(words);
 }
 
 }  // namespace
 }  // namespace riffle::cli
 
-// NOLINTNEXTLINE(bugprone-exception-escape): only a failure to start MPI or to print gets here.
-int main(int argc, char** argv) { return riffle::cli::Main({argv + 1, argv + argc}); }
+// NOLINTNEXTLINE(bugprone-exception-escape): only a failure to print gets out.
+int main(int argc, char** argv) {
+  try {
+    return riffle::cli::Main({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    return riffle::cli::Report(error, /*prints=*/true);
+  }
+}

@@ -1,10 +1,8 @@
 #include "api/session_state.h"
 
-#include <chrono>
-#include <random>
-
 #include "base/error.h"
 #include "comm/launcher.h"
+#include "io/checkpoint.h"
 
 namespace riffle {
 
@@ -13,9 +11,15 @@ void SessionState::Configure(const SessionOptions& options) {
     launcher::CheckSlurmStep(comm.size());
     context.emplace(
         comm, Resources::Divide(comm, options.threads, options.memory_bytes, options.scratch));
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    start_micros = comm.AllGatherValues(now / std::chrono::microseconds(1))[0];
-    seed = comm.AllGatherValues(std::random_device()())[0];
+    Checkpoint::Origin origin = comm.AllGatherValues(Checkpoint::Origin::Now())[0];
+    checkpoint.reset();
+    if (!options.checkpoint.empty()) {
+      checkpoint = std::make_shared<Checkpoint>(comm, options.checkpoint, options.command);
+      context->checkpoint = checkpoint.get();
+      origin = checkpoint->origin();
+    }
+    start_micros = origin.start_micros;
+    seed = origin.seed;
   });
 }
 
@@ -29,7 +33,28 @@ void SessionState::Run(const std::function<void(RankContext&)>& step) {
   }
 }
 
-void SessionState::RunOnce(std::string_view /*label*/, const std::function<void()>& statement) {
+void SessionState::Expect(std::string_view label) {
+  if (!checkpoint) return;
+  checkpoint->Expect(label);
+  start_micros = checkpoint->origin().start_micros;
+  seed = checkpoint->origin().seed;
+}
+
+void SessionState::RunOnce(std::string_view label, const std::function<void()>& statement) {
+  if (!checkpoint || checkpoint->is_running()) return RunWidening(statement);
+  try {
+    bool is_needed = false;
+    Run([&](RankContext& /*rank*/) { is_needed = checkpoint->Begin(label); });
+    if (!is_needed) return;
+    RunWidening(statement);
+    Run([&](RankContext& /*rank*/) { checkpoint->End(); });
+  } catch (...) {
+    checkpoint->Abandon();
+    throw;
+  }
+}
+
+void SessionState::RunWidening(const std::function<void()>& statement) {
   Run([](RankContext& rank) { rank.has_printed = false; });
   try {
     return statement();
@@ -53,6 +78,11 @@ ReadOptions SessionState::Adjusted(ReadOptions options) const {
   return options;
 }
 
-void SessionState::Finish() {}
+void SessionState::Finish() {
+  if (!checkpoint) return;
+  Run([&](RankContext& /*rank*/) { checkpoint->Remove(); });
+  context->checkpoint = nullptr;
+  checkpoint.reset();
+}
 
 }  // namespace riffle

@@ -18,6 +18,10 @@ struct SessionState {
 
   int64_t start_micros = 0;  ///< What current_timestamp gives, on every rank.
   uint64_t seed = 0;         ///< Of rand().
+  /// Call it before using the time and the seed for statements with this label: a checkpoint of
+  /// others is dropped, and its time and seed with it.
+  void Expect(std::string_view label);
+
   /// Runs one statement that writes or prints, from its reading of the inputs on, unless the
   /// checkpoint says that it was done. `label` is the text that decides what it does. A statement
   /// commits at most one output, as its last act. After a SampleMissed it is run once more.
@@ -32,7 +36,11 @@ struct SessionState {
   bool samples_all_rows = false;
   Profile profile;
   Communicator comm;
+  std::shared_ptr<Checkpoint> checkpoint;
   std::optional<RankContext> context;
+
+ private:
+  void RunWidening(const std::function<void()>& statement);
 };
 
 }  // namespace riffle

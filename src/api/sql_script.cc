@@ -175,6 +175,7 @@ void RunScript(SessionState& session, sql::Catalog& catalog, const std::string& 
     statements = sql::Parse({options.script_name, text});
     catalog.parameters = options.parameters;
     catalog.read_options = options.read;
+    session.Expect(text);
     catalog.now_micros = session.start_micros;
     catalog.seed = session.seed;
     if (options.starts_afresh) {

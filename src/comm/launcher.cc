@@ -17,6 +17,10 @@ bool IsPresent() {
          IntegerVariable("PMI_RANK");
 }
 
+bool IsSupervised() { return std::getenv(kSupervisorVariable) != nullptr; }
+
+bool IsRelaunch() { return IntegerVariable(kRelaunchVariable) == 1; }
+
 void CheckSlurmStep(int ranks) {
   // A batch script has no step; mpirun inside a step starts as many ranks as it likes.
   if (ranks > 1 || IntegerVariable("OMPI_COMM_WORLD_SIZE")) return;
@@ -37,6 +41,7 @@ void PreferSharedMemory() {
 }
 
 bool OutputIsTerminal() {
+  if (IsSupervised()) return IntegerVariable(kTerminalVariable) == 1;
   if (isatty(STDOUT_FILENO) == 0) return false;
   if (!IsPresent()) return true;
   std::error_code error;

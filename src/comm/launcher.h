@@ -6,6 +6,18 @@ namespace riffle::launcher {
 /// True under mpirun or `srun --mpi=pmix`. A process without a launcher never initialises MPI.
 bool IsPresent();
 
+/// What `riffle run` tells its ranks.
+inline constexpr const char* kSupervisorVariable = "RIFFLE_SUPERVISOR";
+inline constexpr const char* kRelaunchVariable = "RIFFLE_RELAUNCH";
+inline constexpr const char* kTerminalVariable = "RIFFLE_OUTPUT_IS_TERMINAL";
+inline constexpr const char* kStandardInputVariable = "RIFFLE_STANDARD_INPUT";
+inline constexpr const char* kWordsVariable = "RIFFLE_WORDS_FILE";
+
+bool IsSupervised();
+
+/// Whether this run follows an earlier one that nobody has looked at.
+bool IsRelaunch();
+
 /// Refuses a task of a Slurm step whose tasks MPI did not join: each would run the whole job.
 void CheckSlurmStep(int ranks);
 

@@ -4,30 +4,74 @@
 
 #include <arrow/type.h>
 
+#include "base/archive.h"
 #include "base/error.h"
-#include "exec/stages.h"
+#include "base/hash.h"
+#include "comm/early_stop.h"
+#include "exec/saved_stages.h"
 #include "exec/write.h"
+#include "io/checkpoint.h"
 #include "plan/verb_plans.h"
 
 namespace riffle {
 namespace {
 
-void Run(Stages& stages, const PlanPtr& plan, const WriteOptions& options) {
-  RankContext& context = stages.context();
-  const Destination destination = Destination::Resolve(context, options, *plan);
-  std::optional<StagedOutput> staged;
-  if (!stages.only_explains() && destination.kind != Destination::kStandardOutput) {
-    staged.emplace(context.comm, destination.path, destination.kind == Destination::kFolder,
-                   options.mode == SaveMode::kOverwrite);
+/// All that decides the bytes of an output, apart from the state of its input files.
+std::string Spell(const Plan& plan, const WriteOptions& options) {
+  std::string text =
+      fmt::format("{:x} {:?} {:?} {:?} {} {:?}", Fingerprint(plan), options.path, options.format,
+                  options.compression, static_cast<int>(options.mode), plan.schema->ToString());
+  for (const std::string& key : options.partition_by) text += fmt::format(" {:?}", key);
+  for (const auto& [key, value] : options.options) text += fmt::format(" {:?}={:?}", key, value);
+  return text;
+}
+
+OutputTarget TargetOf(RankContext& context, const Destination& destination, const Plan& plan,
+                      const WriteOptions& options) {
+  OutputTarget target{.name = destination.path,
+                      .is_folder = destination.kind == Destination::kFolder,
+                      .mode = options.mode,
+                      .extension = destination.part_extension};
+  for (const int column : destination.folder_columns) {
+    target.keys.push_back(plan.schema->field(column)->name());
   }
-  const Pipeline last = Lower(stages, *PlanFolders(plan, destination.folder_columns));
+  if (options.mode != SaveMode::kAppend || !context.comm.is_root()) return target;
+  target.job = HashText(Spell(plan, options));
+  for (const auto& dataset : DatasetsOf(plan)) {
+    target.job = HashText(Archive(InputStamps::Of(*dataset)), target.job);
+  }
+  return target;
+}
+
+void Run(Stages& stages, const PlanPtr& plan, const WriteOptions& options) {
+  using early_stop::Response;
+  RankContext& context = stages.context();
+  Destination destination = Destination::Resolve(context, options, *plan);
+  if (const auto* parts = plan->As<RepartitionNode>(); parts != nullptr && parts->parts == 0) {
+    destination.has_fixed_parts = false;
+  }
   const bool is_printed = destination.kind == Destination::kStandardOutput;
+  std::optional<StagedOutput> staged;
+  if (!stages.only_explains() && !is_printed &&
+      !staged.emplace(context, TargetOf(context, destination, *plan, options)).is_needed()) {
+    return;
+  }
+  const bool is_saved = stages.saved() != nullptr;
+  const early_stop::Scope between_stages(is_saved ? Response::kInterrupt : Response::kWait);
+  if (is_saved) stages.saved()->NoteInputsOf(*plan);
+  const PlanPtr whole = PlanFolders(plan, destination.folder_columns);
+  const Pipeline last = Lower(stages, *whole);
   const std::string sink = fmt::format("write {} to {}", destination.format->name,
                                        is_printed ? "standard output" : destination.path);
+  if (is_printed) {
+    return stages.End(last, sink, [&] { WriteStandardOutput(context, *last.source, destination); });
+  }
+  std::optional<WriteProgress> progress;
+  if (is_saved) progress.emplace(stages, *plan, last, *staged, Spell(*plan, options));
+  const early_stop::Scope saves_first(Response::kWait);
   stages.End(last, sink, [&] {
-    if (is_printed) return WriteStandardOutput(context, *last.source, destination);
     const auto write = destination.kind == Destination::kFile ? WriteOneFile : WriteFolder;
-    write(context, *last.source, destination, *staged);
+    write(context, *last.source, destination, *staged, progress ? &*progress : nullptr);
   });
   if (staged) staged->Commit();
 }
@@ -41,15 +85,29 @@ void CheckOutput(RankContext& context, const WriteOptions& options) {
   }
   const Plan table{RangeNode{0, 1, 0}, arrow::schema(fields)};
   const Destination destination = Destination::Resolve(context, options, table);
-  if (destination.kind == Destination::kStandardOutput) return;
-  const StagedOutput trial(context.comm, destination.path, destination.kind == Destination::kFolder,
-                           options.mode == SaveMode::kOverwrite);
+  const bool may_be_written =
+      context.checkpoint != nullptr && context.checkpoint->has_finished_statements();
+  // Trying an append would clear away the sign that a killed run has done it.
+  if (destination.kind == Destination::kStandardOutput || may_be_written ||
+      options.mode == SaveMode::kAppend) {
+    return;
+  }
+  const StagedOutput trial(context, TargetOf(context, destination, table, options));
 }
 
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
              const WriteOptions& options) {
-  Stages stages(context, &profile);
-  Run(stages, plan, options);
+  Checkpoint* checkpoint = context.checkpoint;
+  const bool is_own_statement = checkpoint != nullptr && !checkpoint->is_running();
+  if (is_own_statement && !checkpoint->Begin(Spell(*plan, options))) return;
+  try {
+    Stages stages(context, &profile);
+    Run(stages, plan, options);
+  } catch (...) {
+    if (is_own_statement) checkpoint->Abandon();
+    throw;
+  }
+  if (is_own_statement) checkpoint->End();
 }
 
 std::string Explain(RankContext& context, const PlanPtr& plan, const WriteOptions& options) {

@@ -6,6 +6,7 @@
 #include "columns/rebatcher.h"
 #include "columns/source.h"
 #include "comm/rank_context.h"
+#include "exec/write_progress.h"
 #include "io/output_format.h"
 
 namespace riffle {
@@ -14,22 +15,34 @@ namespace riffle {
 /// or segment of its own, so threads and ranks never wait for one another.
 class Lanes {
  public:
-  /// Collective. Makes up to `wanted` lanes on this rank.
-  Lanes(RankContext& context, Source& source, int64_t wanted);
+  /// Collective. Makes about `wanted` lanes on this rank, beside those that `progress`, which may
+  /// be null, has from earlier runs.
+  Lanes(RankContext& context, Source& source, int64_t wanted, const WriteProgress* progress);
 
-  int64_t size() const { return std::ssize(first_splits_) - 1; }
+  int64_t size() const { return std::ssize(lanes_); }
 
   /// The lane's place among those of all ranks, which is the order of their rows.
   int64_t number(int64_t lane) const { return numbering_.before + lane; }
   int64_t total() const { return numbering_.total; }
 
-  /// Streams a lane's rows, and releases its splits.
-  void Read(int64_t lane, const BatchSink& sink) const;
+  /// Null unless an earlier run wrote the lane.
+  const WrittenLane* earlier(int64_t lane) const { return lanes_[lane].earlier; }
+
+  /// Streams a lane's rows, and releases its splits. Returns which splits it read: with a
+  /// WriteProgress, an early stop ends it after the current one.
+  WrittenLane Read(int64_t lane, const BatchSink& sink) const;
 
  private:
+  struct Lane {
+    int first_split;
+    int end_split;
+    const WrittenLane* earlier = nullptr;
+  };
+
   RankContext& context_;
   Source& source_;
-  std::vector<int> first_splits_;
+  bool may_stop_;
+  std::vector<Lane> lanes_;
   Communicator::Sum numbering_;
 };
 

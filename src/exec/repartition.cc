@@ -1,10 +1,9 @@
 #include "exec/repartition.h"
 
-#include <numeric>
-
 #include <fmt/format.h>
 
 #include "exec/exchange_stage.h"
+#include "exec/project.h"
 #include "exec/sort.h"
 #include "kernels/spark_hash.h"
 #include "shuffle/exchange.h"
@@ -23,31 +22,13 @@ Router BySparkHash(const SchemaPtr& schema, const std::vector<int>& columns, uin
   };
 }
 
-std::vector<int64_t> CountRowsOfSplits(RankContext& context, const Source& input) {
-  std::vector<int64_t> counts(input.splits().size());
-  if (input.has_exact_rows()) {
-    std::ranges::transform(input.splits(), counts.begin(), &Extent::rows);
-    return counts;
-  }
-  context.ForEachTask(std::ssize(counts), [&](int64_t split) {
-    input.Read(split, {}, [&](const Batch& batch) {
-      context.comm.ThrowIfStopped();
-      counts[split] += batch.rows;
-    });
-  });
-  return counts;
-}
-
 /// Goes by a row's number in the table, so that any number of ranks gives the same parts.
 Router InTurn(RankContext& context, const Source& input, uint32_t parts) {
   if (parts == 1) {
     return
         [](const Batch& batch, uint64_t /*position*/) { return Grouping::AllTo(batch.rows, 0, 1); };
   }
-  std::vector<int64_t> first_rows = CountRowsOfSplits(context, input);
-  const int64_t before =
-      context.comm.PrefixSum(std::reduce(first_rows.begin(), first_rows.end())).before;
-  std::exclusive_scan(first_rows.begin(), first_rows.end(), first_rows.begin(), before);
+  const std::vector<int64_t> first_rows = FirstRowNumbers(context, input);
   return [=, first_position = FirstPosition(context, input)](const Batch& batch,
                                                              uint64_t position) {
     const uint64_t split = (position - first_position) >> kRowInSplitBits;

@@ -2,10 +2,15 @@
 
 #include "base/error.h"
 #include "exec/profile.h"
+#include "exec/saved_stages.h"
 
 namespace riffle {
 
-Stages::Stages(RankContext& context, Profile* profile) : context_(context), profile_(profile) {}
+Stages::Stages(RankContext& context, Profile* profile) : context_(context), profile_(profile) {
+  if (profile != nullptr && context.checkpoint != nullptr) {
+    saved_ = std::make_shared<SavedStages>(context);
+  }
+}
 
 Stages::~Stages() { context_.stage_checks.clear(); }
 

@@ -6,6 +6,7 @@
 #include "exec/key_folders.h"
 #include "exec/lanes.h"
 #include "exec/write.h"
+#include "io/table_folder.h"
 
 namespace riffle {
 namespace {
@@ -13,32 +14,26 @@ namespace {
 class PartWriter {
  public:
   PartWriter(RankContext& context, const OutputFormat& format, const fs::path& path,
-             const fs::path& name)
+             const fs::path& name, LaneFile::Care care)
       : format_(format),
-        file_(File::OpenToWrite(path, name)),
+        file_(path, name, care),
         segment_(
             context, format, [this](std::string_view bytes) { file_.Append(bytes); },
             /*with_header=*/true) {}
 
   void Add(Batch batch) { segment_.Add(std::move(batch)); }
 
-  void Finish() {
+  WrittenFile Finish() {
     const Segment segment = segment_.Finish();
     file_.Append(format_.Footer({&segment, 1}));
-    file_.Close();
+    return file_.Close();
   }
 
  private:
   const OutputFormat& format_;
-  File file_;
+  LaneFile file_;
   SegmentWriter segment_;
 };
-
-/// All numbers have the same width, so that names sort as the parts do.
-std::string PartName(int64_t number, int64_t parts, const Format& format) {
-  const size_t digits = std::max<size_t>(5, fmt::formatted_size("{}", parts - 1));
-  return fmt::format("part-{:0{}}{}", number, digits, format.extensions[0]);
-}
 
 /// Never creates `root`, which an interrupt may just have removed.
 void MakeFolders(fs::path root, const fs::path& below, const fs::path& name) {
@@ -53,42 +48,63 @@ void MakeFolders(fs::path root, const fs::path& below, const fs::path& name) {
 }  // namespace
 
 void WriteFolder(RankContext& context, Source& source, const Destination& destination,
-                 const StagedOutput& staged) {
+                 const StagedOutput& staged, WriteProgress* progress) {
   const int64_t rounds =
       CeilDiv(source.extent().bytes + 1, context.threads * context.tuning.part_bytes);
-  const Lanes lanes(
-      context, source,
-      destination.has_fixed_parts ? source.splits().size() : rounds * context.threads);
+  const Lanes lanes(context, source,
+                    destination.has_fixed_parts ? source.splits().size() : rounds * context.threads,
+                    progress);
   std::atomic<bool> wrote = false;
-  const auto open = [&](const OutputFormat& format, const fs::path& folder, int64_t number) {
-    const fs::path name = folder / PartName(number, lanes.total(), *destination.format);
+  const auto make_place = [&](const fs::path& folder, int64_t number) {
     MakeFolders(staged.path(), folder, destination.path);
     wrote = true;
-    return std::make_unique<PartWriter>(context, format, staged.path() / name,
-                                        destination.path / name);
+    return folder / PartName(number, lanes.total(), destination.part_extension);
+  };
+  const auto open = [&](const OutputFormat& format, const fs::path& folder, int64_t number) {
+    const fs::path name = make_place(folder, number);
+    return std::make_unique<PartWriter>(
+        context, format, staged.path() / name, destination.path / name,
+        progress != nullptr ? LaneFile::kChecksumAndSync : LaneFile::kNone);
   };
   context.ForEachTask(lanes.size(), [&](int64_t lane) {
+    if (const WrittenLane* earlier = lanes.earlier(lane)) {
+      for (const WrittenFile& file : earlier->files) {
+        LinkOrCopy(file.path, staged.path() / make_place(file.folder, lanes.number(lane)));
+      }
+      return;
+    }
     std::unique_ptr<PartWriter> part;
     fs::path part_folder;
+    std::vector<WrittenFile> files;
+    const auto finish_part = [&] {
+      WrittenFile file = std::exchange(part, nullptr)->Finish();
+      file.folder = part_folder;
+      if (progress != nullptr) files.push_back(std::move(file));
+    };
     if (destination.has_fixed_parts && destination.folder_columns.empty()) {
       part = open(*destination.encoder, "", lanes.number(lane));
     }
     const auto write_run = [&](const fs::path& folder, const Batch& run) {
-      if (part && folder != part_folder) std::exchange(part, nullptr)->Finish();
+      if (part && folder != part_folder) finish_part();
       if (!part) part = open(*destination.encoder, part_folder = folder, lanes.number(lane));
       part->Add(run.Select(destination.stored_columns));
     };
-    lanes.Read(lane, [&](const Batch& batch) {
+    WrittenLane written = lanes.Read(lane, [&](const Batch& batch) {
       ForEachKeyFolder(batch, *source.schema(), destination.folder_columns, write_run);
     });
-    if (part) part->Finish();
+    if (part) finish_part();
+    written.files = std::move(files);
+    if (progress != nullptr) progress->Add(std::move(written));
   });
+  if (progress != nullptr) {
+    progress->StopIfUnfinished();
+    progress->Sync();
+  }
 
   // An empty result keeps all its columns.
-  if (context.comm.Any(wrote) || !context.comm.is_root()) return;
-  FormatOptions options = destination.format_options;
-  options.schema = source.schema();
-  open(*destination.format->writer(options), "", 0)->Finish();
+  if (context.comm.Any(wrote) || staged.joins_rows() || !context.comm.is_root()) return;
+  const WrittenFile empty = open(*destination.NewEncoder(source.schema()), "", 0)->Finish();
+  if (progress != nullptr) File::OpenToRead(empty.path).Sync();
 }
 
 }  // namespace riffle

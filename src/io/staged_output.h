@@ -1,20 +1,39 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "base/file.h"
 #include "base/litter.h"
-#include "comm/communicator.h"
+#include "comm/rank_context.h"
+#include "riffle/options.h"
 
 namespace riffle {
 
+struct OutputTarget {
+  fs::path name;  ///< As the user wrote it.
+  bool is_folder;
+  SaveMode mode;
+  std::vector<std::string> keys;  ///< Of the key=value folders.
+  std::string extension;          ///< Of the parts.
+  uint64_t job = 0;               ///< Equal for jobs that write the same rows.
+};
+
 /// An output that is built in a hidden folder beside its place and then swapped in, so that the
-/// place holds either the old output or the new one. Without Commit, nothing is left behind.
+/// place holds either the old output or the new one. Files that stay are linked into the new one.
+/// Without Commit or Keep, nothing is left behind.
 class StagedOutput {
  public:
-  /// Collective. Refuses a target that exists, or with `overwrite` one that is not a table, and
-  /// clears away what killed jobs left for the same target.
-  StagedOutput(Communicator& comm, const fs::path& target, bool is_folder, bool overwrite);
+  /// Collective. Refuses a target that the mode does not allow, and clears away what killed jobs
+  /// left for the same target.
+  StagedOutput(RankContext& context, OutputTarget target);
+
+  /// False if the target exists and is to be left alone, or a killed run has appended these rows.
+  bool is_needed() const { return !staging_.empty(); }
+
+  /// Whether the output joins rows that are already there.
+  bool joins_rows() const { return joins_rows_; }
 
   /// Where to build the output: a folder that exists, or a file that does not yet.
   fs::path path() const { return staging_ / "new"; }
@@ -22,20 +41,31 @@ class StagedOutput {
   /// A folder on the same file system for pieces of the output.
   const fs::path& work_folder() const { return staging_; }
 
+  /// Collective. Leaves the work folder until the checkpoint's statement commits or is given up.
+  void Keep();
+
   /// Collective.
   void Commit();
 
+  /// Undoes a swap that a kill cut in two. Returns whether the staging folder was committed.
+  static bool Recover(const fs::path& staging, const fs::path& target);
+
+  /// Removes the staging folders that a checkpoint's runs left for a committed target.
+  static void Sweep(const fs::path& target, const fs::path& checkpoint);
+
  private:
   void Prepare();
-  void CheckTarget() const;
-  void SweepAbandoned(const std::string& prefix) const;
+  bool SweepAbandoned() const;
+  bool CheckTarget();
+  void CommitOnRoot();
   void SwapIn();
+  bool merges() const;
 
   Communicator& comm_;
-  fs::path name_;    // As the user wrote it.
-  fs::path target_;  // With links resolved.
-  bool is_folder_;
-  bool overwrite_;
+  Checkpoint* checkpoint_;
+  OutputTarget target_;
+  fs::path place_;  // With links resolved.
+  bool joins_rows_ = false;
   fs::path staging_;
   std::optional<Litter> litter_;
   std::optional<File> lock_;  // Tells other jobs that the staging folder is in use.

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "base/error.h"
+#include "base/fault_point.h"
 #include "columns/rebatcher.h"
 #include "comm/block_exchange.h"
 
@@ -33,18 +34,33 @@ uint32_t ChoosePartitionCount(const RankContext& context, int64_t bytes) {
   return CeilDiv(wanted, step) * step;
 }
 
+std::unique_ptr<PartitionStore> NewOwnedStore(RankContext& context, std::vector<ColumnType> types,
+                                              uint32_t partitions, std::optional<File> durable) {
+  const Communicator& comm = context.comm;
+  const uint32_t first = FirstPartitionOf(comm.rank(), comm.size(), partitions);
+  const uint32_t end = FirstPartitionOf(comm.rank() + 1, comm.size(), partitions);
+  return std::make_unique<PartitionStore>(context, std::move(types), first, end - first,
+                                          context.tuning.work_bytes / 16 * context.threads,
+                                          std::move(durable));
+}
+
 std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, uint32_t partitions,
                                          const Router& route) {
+  auto store = NewOwnedStore(context, TypesOf(*source.schema()), partitions, std::nullopt);
+  ExchangeSplits(context, source, partitions, route, *store, [](int /*split*/) { return true; });
+  return store;
+}
+
+void ExchangeSplits(RankContext& context, Source& source, uint32_t partitions, const Router& route,
+                    PartitionStore& store, const std::function<bool(int split)>& takes) {
   const int ranks = context.comm.size();
   const auto first_of = [&](int rank) { return FirstPartitionOf(rank, ranks, partitions); };
   const int own = context.comm.rank();
-  auto store = std::make_unique<PartitionStore>(context, *source.schema(), first_of(own),
-                                                first_of(own + 1) - first_of(own),
-                                                context.tuning.work_bytes / 16 * context.threads);
   const std::vector<int> columns = FirstIndices(source.schema()->num_fields());
   const uint64_t first_position = FirstPosition(context, source);
 
   const auto produce = [&](int64_t split, const BlockSender& send) {
+    if (!takes(split)) return source.Release(split);
     uint64_t position = SplitPosition(first_position, split);
     Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
       context.counters[kRowsIn] += batch.rows;
@@ -68,10 +84,10 @@ std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, u
     source.Read(split, columns, [&](Batch batch) { rebatcher.Add(std::move(batch)); });
     rebatcher.Flush();
     source.Release(split);
+    FaultPoint("split-sent");
   };
   ExchangeBlocks(context, source.splits().size(), produce,
-                 [&](const Buffer& block) { store->Add(block); });
-  return store;
+                 [&](const Buffer& block) { store.Add(block); });
 }
 
 std::unique_ptr<PartitionStore> Subdivide(RankContext& context, const SchemaPtr& schema,

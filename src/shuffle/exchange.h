@@ -43,7 +43,14 @@ inline uint32_t FirstPartitionOf(int rank, int ranks, uint32_t partitions) {
 std::unique_ptr<PartitionStore> Exchange(RankContext& context, Source& source, uint32_t partitions,
                                          const Router& route);
 
-/// The same within one thread, for a partition that has to be cut smaller. Returns a sealed store.
+/// The two steps of Exchange, for a stage that is saved. `takes` is asked just before each split.
+std::unique_ptr<PartitionStore> NewOwnedStore(RankContext& context, std::vector<ColumnType> types,
+                                              uint32_t partitions, std::optional<File> durable);
+void ExchangeSplits(RankContext& context, Source& source, uint32_t partitions, const Router& route,
+                    PartitionStore& store, const std::function<bool(int split)>& takes);
+
+/// An exchange within one thread, for a partition that has to be cut smaller. Returns a sealed
+/// store.
 std::unique_ptr<PartitionStore> Subdivide(RankContext& context, const SchemaPtr& schema,
                                           const PartitionStore& store, int partition,
                                           uint32_t partitions, const Router& route);

@@ -8,6 +8,7 @@
 #include "columns/source.h"
 #include "columns/text_dictionary.h"
 #include "comm/rank_context.h"
+#include "store/saved_rows.h"
 #include "store/spill_file.h"
 
 namespace riffle {
@@ -21,6 +22,10 @@ class PartitionStore {
   PartitionStore(RankContext& context, const arrow::Schema& schema, uint32_t first_partition,
                  uint32_t partition_count, int64_t own_bytes);
 
+  /// With a `durable` file, rows are written to it as they arrive, and spilling only forgets them.
+  PartitionStore(RankContext& context, std::vector<ColumnType> types, uint32_t first_partition,
+                 uint32_t partition_count, int64_t own_bytes, std::optional<File> durable);
+
   /// Copies the fragments of an encoded block, which it spoils.
   void Add(const Buffer& encoded);
 
@@ -28,6 +33,12 @@ class PartitionStore {
   void ShrinkTo(int64_t bytes);
 
   void Seal();
+
+  /// Completes the durable file of a sealed store, and returns where its index is.
+  SpillFile::Link Save();
+
+  /// Adds to a sealed store those rows of an earlier run that are in its partitions.
+  void Adopt(std::shared_ptr<const SavedRows> saved);
 
   /// The number of the first partition among those of all ranks.
   uint32_t first_partition() const { return first_partition_; }
@@ -45,6 +56,9 @@ class PartitionStore {
   /// The partition will not be read again.
   void Release(int partition);
 
+  /// Keeps `lease` for as long as the store lives.
+  void Attach(Owner lease) { lease_ = std::move(lease); }
+
  private:
   /// Neighbouring partitions, which share slabs of memory and are spilled and freed together.
   struct Shelf {
@@ -54,6 +68,8 @@ class PartitionStore {
     char* free_space = nullptr;
     size_t free_bytes = 0;
     std::atomic<int64_t> held_bytes = 0;
+    std::atomic<int64_t> unwritten_bytes = 0;
+    int64_t written_ahead_bytes = 0;
     std::vector<SpillFile::Range> spills;
     int released_partitions = 0;
   };
@@ -64,6 +80,9 @@ class PartitionStore {
   void Hold(Shelf& shelf, int64_t bytes);
   bool FitsBudget();
   void SpillLargestShelf();
+  void WriteShelf(int index, bool forgets);
+  Batch ReadWindow(std::span<SpillFile::Located> window, int partition,
+                   std::span<const int> columns) const;
   int PartitionsOn(int shelf) const;
 
   RankContext& context_;
@@ -76,7 +95,9 @@ class PartitionStore {
   std::deque<Shelf> shelves_;
   // One element for each partition, guarded by its shelf.
   std::vector<std::vector<Fragment>> in_memory_;
-  std::vector<SpillFile::Link> on_disk_;
+  std::vector<size_t> written_fragments_;  // How many of those in memory are in the file too.
+  std::vector<SpillFile::Link> written_;   // All that is in the file.
+  std::vector<SpillFile::Link> on_disk_;   // What is only there.
   std::vector<Extent> extents_;
   SpillFile file_;
 
@@ -88,6 +109,8 @@ class PartitionStore {
   std::atomic<int64_t> held_bytes_ = 0;
   Dictionaries dictionaries_;
   int64_t decoding_bytes_per_row_ = 0;
+  std::vector<std::shared_ptr<const SavedRows>> adopted_;
+  Owner lease_;
 };
 
 }  // namespace riffle

@@ -4,13 +4,17 @@
 
 #include "base/byte_size.h"
 #include "base/bytes.h"
+#include "base/checksum.h"
+#include "base/error.h"
+#include "base/fault_point.h"
+#include "base/hash.h"
 
 namespace riffle {
 
 SpillFile::Range SpillFile::Write(std::span<const std::vector<Fragment>> partitions,
                                   std::span<Link> links) {
   constexpr size_t kWriteBytes = 256 * kKiB;
-  std::call_once(created_, [&] { file_.emplace(File::Scratch(folder_)); });
+  if (!is_durable_) std::call_once(created_, [&] { file_.emplace(File::Scratch(folder_)); });
   int64_t bytes = 0;
   for (const std::vector<Fragment>& fragments : partitions) {
     if (!fragments.empty()) bytes += sizeof(Link);
@@ -27,18 +31,60 @@ SpillFile::Range SpillFile::Write(std::span<const std::vector<Fragment>> partiti
   };
   for (size_t i = 0; i < partitions.size(); ++i) {
     if (partitions[i].empty()) continue;
-    pending.Put(std::exchange(links[i], {offset + std::ssize(pending), std::ssize(partitions[i])}));
+    const int64_t begin = offset + std::ssize(pending);
+    std::optional<Checksum> checksum;
+    if (is_durable_) checksum.emplace();
+    size_t summed = pending.size();
+    const auto sum_up = [&] {
+      if (checksum) checksum->Add(pending.view().substr(std::exchange(summed, 0)));
+    };
+    pending.Put(links[i]);
     for (Fragment record : partitions[i]) {
       record.data = nullptr;
       pending.Put(record);
     }
     for (const Fragment& fragment : partitions[i]) {
       pending.Append({fragment.data, fragment.bytes});
-      if (pending.size() >= kWriteBytes) flush();
+      if (pending.size() < kWriteBytes) continue;
+      sum_up();
+      flush();
     }
+    sum_up();
+    links[i] = {begin, std::ssize(partitions[i]), offset + std::ssize(pending) - begin,
+                checksum ? checksum->value() : 0};
   }
   flush();
+  if (is_durable_ && bytes > 0) {
+    file_->StartSync(range.offset, range.bytes);
+    FaultPoint("rows-written");
+  }
   return range;
+}
+
+void SpillFile::Discard(Range range) const {
+  if (!is_durable_ && range.bytes > 0) file_->Discard(range.offset, range.bytes);
+}
+
+SpillFile::Link SpillFile::Finish(std::string_view index) {
+  const Link link{size_.fetch_add(std::ssize(index)), 0, std::ssize(index), HashText(index)};
+  file_->WriteAt(link.offset, index);
+  file_->Sync();
+  return link;
+}
+
+Buffer SpillFile::ReadIndex(Link link) const {
+  Buffer index = file_->ReadAt(link.offset, link.bytes);
+  if (HashText(index.view()) != link.checksum) Fail("its index has a wrong checksum");
+  return index;
+}
+
+void SpillFile::Verify(Link link) const {
+  while (link.fragments > 0) {
+    if (Checksum::Of(*file_, link.offset, link.bytes) != link.checksum) {
+      Fail("the rows at byte {} have a wrong checksum", link.offset);
+    }
+    link = Load<Link>(file_->ReadAt(link.offset, sizeof(Link)).data());
+  }
 }
 
 void SpillFile::List(Link link, std::vector<Located>& out) const {

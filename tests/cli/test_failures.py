@@ -47,6 +47,13 @@ def test_what_can_be_known_is_refused_at_the_start(words, status, message, ranks
     assert message in failure(*words.split(), status=status, ranks=ranks)
 
 
+def test_a_profile_replaces_a_profile_but_no_json_table():
+    Path("rows.json").write_text('{"version":1}\n')
+    assert "a table's name" in failure("head", "in.parquet", "--profile", "rows.json", status=2)
+    for _ in range(2):
+        riffle("head", "in.parquet", "--profile", "profile.json")
+
+
 def test_a_map_is_no_key():
     write("types.parquet", all_types(1))
     assert "MAP<STRING, DECIMAL(20,1)>" in failure("sort", "types.parquet", "--by", "map")

@@ -1,0 +1,173 @@
+"""Submitted jobs on a real four-node Slurm, which slurm/slurm-lab.sh runs in namespaces."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from faults import (
+    SMALL,
+    assert_result,
+    fault,
+    has_fired,
+    restored,
+    victim,
+    wait_until,
+    words_of,
+    write_inputs,
+)
+from support import counters
+
+SLURM = Path(__file__).parents[2] / "slurm"
+PROFILE = ["--profile", "profile.json"]
+
+
+def why_not():
+    path = os.environ["PATH"] + ":/usr/sbin"
+    for program in ["slurmctld", "slurmd", "sbatch", "munged", "ip"]:
+        if not shutil.which(program, path=path):
+            return f"{program} is not installed; .ci/run lists Debian's packages"
+    if os.geteuid() != 0:
+        return "the test cluster needs root"
+    if subprocess.run(["unshare", "--net", "--pid", "--fork", "true"]).returncode != 0:
+        return "the test cluster needs namespaces"
+    return None
+
+
+class Lab:
+    def __init__(self, folder):
+        self.folder = folder
+
+    def do(self, *words, env=None, check=True):
+        path = f"{Path(os.environ['RIFFLE']).parent}:{os.environ['PATH']}"
+        # The nodes share two cores and talk over TCP.
+        variables = {"PATH": path, "RIFFLE_TEST_TUNING": SMALL, "OMPI_MCA_pml": "ob1"}
+        result = subprocess.run(
+            [SLURM / "slurm-lab.sh", self.folder, *map(str, words)],
+            env={**os.environ, **variables, "OMPI_MCA_btl": "self,sm,tcp", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert not check or result.returncode == 0, result.stderr + log()
+        return result
+
+    def submit(self, *words, **options):
+        return self.do("run", os.environ["RIFFLE"], "submit", *words, **options).stdout.strip()
+
+    def show(self, job):
+        words = self.do("run", "scontrol", "show", "job", job).stdout.split()
+        return dict(word.split("=", 1) for word in words if "=" in word)
+
+    def finish(self, job):
+        """Returns the job's record. Slurm would hold a requeued job for two minutes."""
+
+        def has_ended():
+            state = self.show(job)["JobState"]
+            if state == "PENDING":
+                self.do("run", "scontrol", "update", f"job={job}", "StartTime=now", check=False)
+            time.sleep(0.5)
+            return state not in ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING")
+
+        wait_until(has_ended, 240)
+        return self.show(job)
+
+
+def log():
+    return "".join(path.read_text() for path in Path().glob("slurm-*.out"))
+
+
+@pytest.fixture
+def lab(in_empty_folder, tmp_path_factory):
+    if reason := why_not():
+        (pytest.fail if "RIFFLE_REQUIRE_SLURM" in os.environ else pytest.skip)(reason)
+    write_inputs()
+    cluster = Lab(tmp_path_factory.mktemp("lab"))
+    cluster.do("up")
+    yield cluster
+    cluster.do("down")
+
+
+def freeze(rank):
+    """Holds the job in its last stage until the test acts."""
+    return fault("split-written", number=signal.SIGSTOP, rank=rank)
+
+
+def test_a_submitted_job_runs_on_every_node(lab):
+    options = ["--nodes", 4, "--time", "10", "--comment", 'a"b\\#$c', "--setup", "echo ready"]
+    job = lab.submit(*options, "--wait", "--", *words_of("sort"), *PROFILE)
+    assert lab.show(job)["Comment"] == 'a"b\\#$c' and log() == "ready\n"
+    assert counters("host") == ["n1", "n2", "n3", "n4"]
+    assert counters("threads") == [min(2, len(os.sched_getaffinity(0)))] * 4
+    assert_result("sort")
+    assert not list(Path().glob(".*"))
+
+    lab.submit("-N", 2, "--ntasks-per-node", 2, "--wait", "--", *words_of("join", "j"), *PROFILE)
+    assert counters("host") == ["n1", "n1", "n2", "n2"]
+    assert_result("join", "j")
+
+
+def test_a_users_error_fails_the_job_at_once(lab):
+    job = lab.submit("--nodes", 2, "--", "sort", "facts.parquet", "--by", "nothing")
+    record = lab.finish(job)
+    assert (record["JobState"], record["ExitCode"], record["Restarts"]) == ("FAILED", "1:0", "0")
+    assert log().startswith("error:") and log().count("\n") == 1
+
+
+@pytest.mark.parametrize("template", ["supervised", "plain"])
+def test_the_templates_run(lab, template):
+    lab.do("run", "sbatch", "--wait", "-N", 3, SLURM / f"{template}.sbatch", *words_of("sort"))
+    assert_result("sort")
+
+
+@pytest.mark.parametrize(("job", "options"), [("sort", []), ("join", ["--patience", 4])])
+def test_a_killed_node_costs_one_stage(lab, job, options):
+    number = lab.submit("--nodes", 4, *options, "--", *words_of(job), *PROFILE, env=freeze(2))
+    wait_until(has_fired)
+    lab.do("kill-node", 3)
+    record = lab.finish(number)
+    assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "0"), log()
+    assert "rank 2 on n3" in log() and "without n3" in log()
+    assert all(restored()[:-1]) and counters("host") == ["n1", "n2", "n4"]
+    assert_result(job)
+    assert not list(Path().glob(".*"))
+
+
+def test_losing_the_node_with_the_script_requeues_the_job(lab):
+    job = lab.submit("-N", 3, "--patience", 8, "--", *words_of("sort"), *PROFILE, env=freeze(0))
+    wait_until(has_fired)
+    wait_until(lambda: lab.do("run", "squeue", "-s").stdout.count("riffle-g") == 2)
+    assert lab.show(job)["BatchHost"] == "n1"
+    lab.do("kill-node", 1)
+    record = lab.finish(job)
+    assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "1"), log()
+    assert restored() == [True, False] and counters("host") == ["n2", "n3", "n4"]
+    assert_result("sort")
+
+
+def test_a_cancelled_job_stays_cancelled(lab):
+    job = lab.submit("--nodes", 3, "--", *words_of("sort"), env=freeze(1))
+    wait_until(has_fired)
+    lab.do("run", "scancel", job)
+    lab.finish(job)
+    time.sleep(4)
+    assert (lab.show(job)["JobState"], lab.show(job)["Restarts"]) == ("CANCELLED", "0")
+
+
+def test_the_time_limit_requeues_the_job_with_its_progress(lab):
+    words = [*words_of("sort"), *PROFILE, "--threads", 1]
+    job = lab.submit("--nodes", 2, "--time", 1, "--patience", 120, "--", *words, env=freeze(1))
+    wait_until(has_fired)
+    # A job of one minute is told to stop 20 seconds before its end.
+    wait_until(lambda: time.sleep(1) or lab.show(job)["RunTime"] >= "00:00:43")
+    host, process = victim()
+    lab.do("on", host[1:], "bash", "-c", f"kill -CONT {process}")
+    record = lab.finish(job)
+    assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "1"), log()
+    assert "stopped early" in log() and restored() == [True, False]
+    assert counters("rows_written")[0] == 0  # The first run had finished that rank's share.
+    assert_result("sort")

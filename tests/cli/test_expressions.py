@@ -271,3 +271,12 @@ def test_times_and_text_that_spark_lacks():
 def test_errors_name_the_cause(expression, words):
     save(n=pa.array([1, 2**31 - 1], pa.int32()), s=["1", "x\x1b"])
     assert words in failure("sql", "-e", f"SELECT {expression} FROM 't.arrow'", "-o", "out.arrow")
+
+
+def test_nesting_does_not_multiply_the_work():
+    save(n=[1, 9])
+    membership, number = "n > 5", "n"
+    for _ in range(40):
+        membership = f"({membership}) IN (n > 0, n > 100) AND n > 5"
+        number = f"nanvl(nullif({number}, 1), 0)"
+    check({membership: [False, True], number: [None, 9]})

@@ -24,7 +24,8 @@ def render(functions):
     families = defaultdict(lambda: defaultdict(list))
     for function in functions:
         parameters = function["usage"].removeprefix(function["name"])
-        section = (function["kind"].lower() != "scalar", function["family"].capitalize())
+        family = function["family"]
+        section = (function["kind"].lower() != "scalar", family[0].upper() + family[1:])
         families[section][parameters, function["meaning"]].append(function["name"])
     lines = []
     for (_, family), rows in sorted(families.items()):

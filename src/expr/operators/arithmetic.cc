@@ -32,7 +32,8 @@ ExprPtr AsDecimal(const ExprPtr& value) {
 Operation NumberOperation(Operator op, Request& call) {
   const TypePtr common = WiderType(call.type(0), call.type(1));
   if (!common || !(IsNumber(common) || IsVoid(common))) return {};
-  if (IsDecimal(common)) {
+  const bool divides_null = op == kDivide && (IsVoid(call.type(0)) || IsVoid(call.type(1)));
+  if (IsDecimal(common) && !divides_null) {
     for (ExprPtr& arg : call.args) arg = AsDecimal(IsVoid(arg->type) ? CastTo(arg, common) : arg);
     return DecimalOperation(op, call);
   }

@@ -78,17 +78,36 @@ Column Case(const Expr& call, Scope& scope) {
   return result.Finish(call.type);
 }
 
-Column Coalesce(const Expr& call, Scope& scope) {
+/// Each argument serves the rows that are left, and settles those that `settled` flags; if that
+/// gives no flags, all.
+template <class Settled>
+Column FirstThatSettles(const Expr& call, Scope& scope, const Settled& settled) {
   Patchwork result(scope.rows());
   PoolVector<uint32_t> left = FirstRows(scope.rows());
   for (size_t i = 0; i < call.args.size() && !left.empty(); ++i) {
     Column values = scope.Get(*call.args[i], left);
-    if (!values.validity && std::ssize(left) == scope.rows()) return values;
+    const Buffer flags = i + 1 < call.args.size() ? settled(values) : Buffer();
+    if (!flags && std::ssize(left) == scope.rows()) return values;
     result.Add(values, left);
-    if (!values.validity) break;
-    TakeFlagged(left, values.validity);
+    if (!flags) break;
+    TakeFlagged(left, flags);
   }
   return result.Finish(call.type);
+}
+
+Column Coalesce(const Expr& call, Scope& scope) {
+  return FirstThatSettles(call, scope, [](const Column& values) { return values.validity; });
+}
+
+Column FirstThatIsNotNan(const Expr& call, Scope& scope) {
+  return FirstThatSettles(call, scope, [](const Column& values) {
+    Buffer flags = Buffer::Allocate(values.size);
+    for (int64_t row = 0; row < values.size; ++row) {
+      const double x = values.width == 4 ? values.as<float>()[row] : values.as<double>()[row];
+      flags.as<bool>()[row] = values.IsNull(row) || !std::isnan(x);
+    }
+    return flags;
+  });
 }
 
 ExprPtr Controlled(const std::string& name, const TypePtr& type, const Exprs& args,
@@ -164,7 +183,7 @@ ExprPtr ResolveNanvl(Request& call) {
   const bool are_floats =
       call.type(0)->id() == arrow::Type::FLOAT && call.type(0)->Equals(call.type(1));
   for (const int i : {0, 1}) call.Coerce(i, are_floats ? arrow::float32() : arrow::float64());
-  return Call("case", {Call("isnan", {call.args[0]}), call.args[1], call.args[0]});
+  return Controlled("nanvl", call.type(0), call.args, FirstThatIsNotNan);
 }
 
 ExprPtr ResolveIsNan(Request& call) {

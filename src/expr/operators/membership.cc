@@ -1,6 +1,7 @@
 #include <arrow/type.h>
 
 #include "columns/take.h"
+#include "expr/evaluate.h"
 #include "expr/operators/compare.h"
 #include "kernels/key_table.h"
 
@@ -52,6 +53,12 @@ class Candidates {
   std::optional<KeyTable> table_;
 };
 
+ExprPtr EqualsAny(const Exprs& args) {
+  Exprs terms;
+  for (size_t i = 1; i < args.size(); ++i) terms.push_back(Call("=", {args[0], args[i]}));
+  return Call("or", terms);
+}
+
 }  // namespace
 
 ExprPtr ResolveIn(Request& call) {
@@ -64,9 +71,19 @@ ExprPtr ResolveIn(Request& call) {
                        [candidates](const Inputs& in) { return candidates->Find(in.columns[0]); },
                        {.most_inputs = 1});
   }
-  Exprs terms;
-  for (const ExprPtr& candidate : list) terms.push_back(Call("=", {call.args[0], candidate}));
-  return Call("or", terms);
+  if (call.args[0]->kind != Expr::kCall) return EqualsAny(call.args);
+
+  // Repeating a value that is itself an IN would double the expression at each level.
+  Exprs inputs;
+  for (int i = 0; i < std::ssize(call.args); ++i) inputs.push_back(ColumnRef(i, call.type(i)));
+  call.name = "equals_any";
+  return call.Finish(arrow::boolean(),
+                     [test = EqualsAny(inputs)](const Inputs& in) {
+                       Batch batch{in.rows, in.columns};
+                       for (Column& column : batch.columns) column = Broadcast(column, in.rows);
+                       return Evaluate(*test, batch);
+                     },
+                     {.propagates_null = false});
 }
 
 }  // namespace riffle

@@ -23,8 +23,7 @@ Resolver Bitwise(Combine combine) {
 template <class Shift>
 Resolver Shifting(Shift shift) {
   return [shift](Request& call) {
-    if (!IsNumber(call.type(0)) || SparkType(call.type(0))->byte_width() < 8 ||
-        IsFloat(call.type(0))) {
+    if (!IsInteger(call.type(0)) || SparkType(call.type(0))->byte_width() < 8) {
       return RowWise([shift](int32_t x, int32_t count) -> int32_t { return shift(x, count & 31); })(
           call);
     }

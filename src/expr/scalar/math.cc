@@ -83,6 +83,7 @@ Resolver Rounder(Rounding rounding) {
 
 Resolver FloorOrCeiling(Rounding rounding) {
   return [rounding](Request& call) {
+    if (call.args.size() == 2 && !IsNumber(call.type(0))) call.Coerce(0, arrow::decimal128(38, 18));
     const TypePtr type = call.CoerceToNumber(0);
     if (call.args.size() == 2) {
       const Digits digits = !IsFloat(type)            ? DigitsOf(*type)

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/simd.h"
+#include "io/parquet/snappy_vectors.h"
 
 namespace riffle {
 namespace {
@@ -74,16 +75,15 @@ void Repeat(char* out, size_t offset, size_t length) {
   }
 }
 
-struct Progress {
-  const char* in;  // Null if a tag could not be followed.
-  char* out;
-};
-
-RIFFLE_SIMD Progress DecompressTags(const char* in, const char* in_end, char* const begin,
-                                    char* out_end) {
+RIFFLE_SIMD SnappyProgress DecompressTags(const char* in, const char* in_end, char* const begin,
+                                          char* out_end) {
   char* out = begin;
   Tags tags;
   while (in < in_end) {
+    const SnappyProgress quick = DecompressWithVectors({in, out}, in_end, begin, out_end);
+    if (quick.in == nullptr) return quick;
+    in = quick.in;
+    out = quick.out;
     const size_t count = std::min<size_t>(kWindow, in_end - in);
     ReadTags(reinterpret_cast<const uint8_t*>(in), count, tags);
     size_t i = 0;
@@ -128,7 +128,7 @@ bool DecompressSnappy(std::string_view compressed, const Buffer& out) {
   if (in.GetVarint() != out.size()) return false;
   const char* in_end = compressed.data() + compressed.size();
   char* out_end = out.data() + out.size();
-  const Progress end = DecompressTags(in.rest().data(), in_end, out.data(), out_end);
+  const SnappyProgress end = DecompressTags(in.rest().data(), in_end, out.data(), out_end);
   return end.in == in_end && end.out == out_end;
 }
 
@@ -138,7 +138,7 @@ Buffer DecompressSnappyStart(std::string_view start, size_t bytes) {
   // The last tag may be cut off.
   const size_t sound = in.rest().size() - std::min(in.rest().size(), kLongestCopy);
   const Buffer out = Buffer::Allocate(bytes);
-  const Progress end =
+  const SnappyProgress end =
       DecompressTags(in.rest().data(), in.rest().data() + sound, out.data(), out.data() + bytes);
   return out.Slice(0, std::min<size_t>(bytes, end.out - out.data()));
 }

@@ -188,10 +188,7 @@ double Estimator::Dependence(const Relation& left_table, const Relation& right_t
 double Estimator::Work(const Relation& relation) const {
   if (relation.inputs.empty()) {
     const auto* scan = relation.origin ? relation.origin->As<ScanNode>() : nullptr;
-    const bool is_text =
-        scan && (scan->dataset->format == "csv" || scan->dataset->format == "tsv" ||
-                 scan->dataset->format.starts_with("json"));
-    return Rows(relation) * (is_text ? kTextScanCost : 1);
+    return Rows(relation) * (scan && scan->dataset->text ? kTextScanCost : 1);
   }
   const bool streams = relation.kind == Relation::kFilter || relation.kind == Relation::kCompute ||
                        relation.kind == Relation::kUnion;

@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include <arrow/type.h>
 
@@ -144,6 +145,9 @@ class Reader {
     Exprs computed;
     for (const ExprPtr& value : values) {
       if (value->kind == Expr::kColumn && Has(input->columns, value->index)) {
+        if (!stored_.contains(value->index)) {
+          query_.SetField(value->index, plan.schema->field(ids.size()));
+        }
         ids.push_back(value->index);
         continue;
       }
@@ -155,6 +159,7 @@ class Reader {
   }
 
   Table Leaf(const PlanPtr& plan, const Ids& ids, std::vector<int> places) {
+    stored_.insert(ids.begin(), ids.end());
     return {
         Make({.kind = Relation::kTable, .made = ids, .origin = plan, .places = std::move(places)}),
         ids};
@@ -357,6 +362,7 @@ class Reader {
   Query& query_;
   Uses uses_;
   std::map<const Plan*, Table> shared_;
+  std::set<Id> stored_;  ///< These keep their names; computed columns take their aliases.
   std::vector<Ids> enclosing_;
   Renaming not_unequal_;  ///< From the first column that an IN makes to the second.
 };

@@ -11,6 +11,10 @@ namespace riffle::optimizer {
 namespace {
 
 constexpr size_t kMaxExhaustiveTables = 10;
+
+/// For a cross join that another order avoids: with a guess that is too low, it is ruinous.
+constexpr double kCrossPenalty = 1e4;
+
 constexpr double kNever = std::numeric_limits<double>::infinity();
 
 /// In rows scanned. A probe costs more as the hash table outgrows the caches, and most once both
@@ -18,9 +22,8 @@ constexpr double kNever = std::numeric_limits<double>::infinity();
 double JoinCost(double left, double right, double result, bool has_key) {
   constexpr double kBuild = 3;
   constexpr double kRowsInCache = 30e3;
-  constexpr double kPair = 4;  // High, since a guess that is too low hurts most without a key.
   const auto [small, large] = std::minmax(left, right);
-  if (!has_key) return result + small * large * (small > 1 ? kPair : 0.5);
+  if (!has_key) return result + small * large;
   return result + kBuild * small + large * std::min(0.5 + small / kRowsInCache / 8, 2.0);
 }
 
@@ -67,8 +70,11 @@ class Exhaustive {
     Best& best = best_[left | right];
     const double inputs = best_[left].cost + best_[right].cost;
     if (inputs >= best.cost) return;
-    const double cost = inputs + JoinCost(best_[left].rows, best_[right].rows, best.rows,
-                                          (best_[right].neighbours & left) != 0);
+    const bool has_key = (best_[right].neighbours & left) != 0;
+    const bool could_have_key =
+        (best_[left].neighbours & ~left) != 0 && (best_[right].neighbours & ~right) != 0;
+    const double cost = inputs + JoinCost(best_[left].rows, best_[right].rows, best.rows, has_key) *
+                                     (!has_key && could_have_key ? kCrossPenalty : 1);
     if (cost >= best.cost) return;
     best.cost = cost;
     best.right = right;

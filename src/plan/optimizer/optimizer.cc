@@ -10,8 +10,8 @@ PlanPtr Optimize(RankContext& context, const PlanPtr& plan) {
       // Filters move first, so that what a subquery is run for is small.
       PruneColumns, PushLimits, NarrowOuterJoins, PushFilters, Decorrelate,
       // Pruning tells which of a subquery's joins are needed, and so what is read twice.
-      PushFilters, PruneColumns, InlineShared, NarrowOuterJoins, PushFilters, FilterShared,
-      RemoveEmpty, RemoveSorts, PushLimits, PruneColumns,
+      PushFilters, PruneColumns, InlineShared, NarrowOuterJoins, PushFilters, Prefilter,
+      FilterShared, RemoveEmpty, RemoveSorts, PushLimits, PruneColumns,
       // Ordering leaves the terms of each join as a filter above it.
       RestrictAggregates, OrderJoins, PushFilters, JoinKeys, PruneColumns};
   Query query = FromPlan(plan);

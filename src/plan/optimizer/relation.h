@@ -92,6 +92,7 @@ class Query {
   Ids NewColumnsLike(const Ids& ids);
 
   const std::shared_ptr<arrow::Field>& FieldOf(Id id) const { return fields_[id]; }
+  void SetField(Id id, std::shared_ptr<arrow::Field> field) { fields_[id] = std::move(field); }
   ExprPtr Ref(Id id) const { return refs_[id]; }
   Exprs Refs(const Ids& ids) const;
 

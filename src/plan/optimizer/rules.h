@@ -15,6 +15,7 @@ void InlineShared(Query& query);
 void JoinKeys(Query& query);
 void NarrowOuterJoins(Query& query);
 void OrderJoins(Query& query);
+void Prefilter(Query& query);
 void PruneColumns(Query& query);
 void PushFilters(Query& query);
 void PushLimits(Query& query);

@@ -46,31 +46,35 @@ class TableIndex final : public HashIndex {
   }
 
   /// Tries one slot for all hashes, then the next for those that are left, without branching.
+  /// Those are picked out in a loop of their own, so that no load waits for an earlier one.
   void Find(std::span<const uint64_t> hashes, Match* out) const override {
     std::array<uint32_t, kChunk> searches;
-    std::array<uint32_t, kChunk> places;
+    std::array<uint32_t, kChunk + kAhead> places{};
+    std::array<uint8_t, kChunk> goes_on;
     const Slot* slots = slots_.data();
     for (size_t begin = 0; begin < hashes.size(); begin += kChunk) {
       size_t count = std::min(kChunk, hashes.size() - begin);
       for (size_t i = 0; i < count; ++i) {
         searches[i] = begin + i;
-        __builtin_prefetch(&slots[places[i] = Home(hashes[begin + i])], 0, 2);
+        places[i] = Home(hashes[begin + i]);
       }
       while (count > 0) {
-        for (size_t i = 0, before = std::exchange(count, 0); i < before; ++i) {
-          const uint32_t search = searches[i];
+        for (size_t i = 0; i < count; ++i) {
+          __builtin_prefetch(&slots[places[i + kAhead]]);
           const Slot& slot = slots[places[i]];
-          out[search] = slot.match;
-          searches[count] = search;
+          out[searches[i]] = slot.match;
+          goes_on[i] = (slot.match.count != 0) & (slot.hash != hashes[searches[i]]);
+        }
+        for (size_t i = 0, before = std::exchange(count, 0); i < before; count += goes_on[i++]) {
+          searches[count] = searches[i];
           places[count] = Next(places[i]);
-          count += (slot.match.count != 0) & (slot.hash != hashes[search]);
         }
       }
     }
   }
 
  private:
-  static constexpr size_t kAhead = 16;
+  static constexpr size_t kAhead = 64;
   static constexpr size_t kChunk = 1024;
 
   struct Slot {
@@ -108,7 +112,7 @@ class TableIndex final : public HashIndex {
         count += homes[count] - begin < end - begin;
       }
       for (size_t i = 0; i < count; ++i) {
-        __builtin_prefetch(&slots_[homes[std::min(i + 2 * kAhead, count - 1)]]);
+        __builtin_prefetch(&slots_[homes[std::min(i + kAhead, count - 1)]]);
         const uint64_t hash = hashes[rows[own[i]]];
         size_t place = homes[i];
         while (place < end && IsOthers(place, hash)) ++place;

@@ -19,8 +19,13 @@ def words(query):
     return ["sql", *TABLES, "-e", query, "-o", "out.parquet", "--profile", "profile.json"]
 
 
+def fetch(query):
+    """On a new connection, since DuckDB caches the footers of files by their names."""
+    return duckdb.connect().sql(query).fetchall()
+
+
 def result():
-    return duckdb.sql("FROM 'out.parquet' ORDER BY ALL").fetchall()
+    return fetch("FROM 'out.parquet' ORDER BY ALL")
 
 
 def answer(query, *more, **options):
@@ -30,7 +35,7 @@ def answer(query, *more, **options):
 
 def by_duckdb(query):
     tables = "WITH l AS (FROM 'l.parquet'), r AS (FROM 'r.parquet')"
-    return duckdb.sql(f"{tables} FROM ({query}) ORDER BY ALL").fetchall()
+    return fetch(f"{tables} FROM ({query}) ORDER BY ALL")
 
 
 def stages():
@@ -87,9 +92,7 @@ def test_one_chromosome_is_shared_by_all_ranks():
     make("r", "'chr1' AS k, 10 * i AS lo, lo + 9 AS hi", 100_000)
     query = f"SELECT {SHUFFLE} pos, lo FROM l JOIN r ON c = k AND pos BETWEEN lo AND hi"
     riffle(*words(query), ranks=4)
-    assert duckdb.sql("SELECT count(*), max(pos - lo) FROM 'out.parquet'").fetchall() == [
-        (400_000, 9)
-    ]
+    assert fetch("SELECT count(*), max(pos - lo) FROM 'out.parquet'") == [(400_000, 9)]
     assert imbalance(counters("rows_written")) <= 1.2
     assert sum(counters("rows_out", stage=0)) < 101_000
 

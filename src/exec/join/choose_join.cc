@@ -7,13 +7,23 @@ namespace {
 
 constexpr int64_t kInCacheBytes = 16 * kMiB;
 
-/// From here on, building one large table and missing the cache in it costs less than an exchange.
-constexpr int64_t kLeastProbesPerBuiltRow = 4;
+// Costs are nanoseconds on one rank, as measured for tables that have outgrown the cache.
+
+double BroadcastCost(const Extent& built, double probing_rows, bool is_dense) {
+  const double row_bytes = static_cast<double>(built.bytes) / std::max<int64_t>(built.rows, 1);
+  return built.rows * ((is_dense ? 5 : 25) + 1.5 * row_bytes) +
+         probing_rows * ((is_dense ? 2 : 15) + 1.2 * row_bytes);
+}
+
+double ExchangeCost(double bytes, int64_t free_bytes) {
+  return bytes * (bytes > 4.0 * free_bytes ? 4 : 1.4);
+}
 
 }  // namespace
 
-JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join, const BySide<Extent>& extents,
-                      BySide<bool> is_held) {
+JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join,
+                      const BySide<SideFacts>& sides) {
+  const BySide<Extent> extents = {sides[kLeft].extent, sides[kRight].extent};
   using enum JoinStrategy;
   if (join.strategy == kHash || join.strategy == kMerge) {
     return {join.strategy, SmallerSide(extents), "it was asked for"};
@@ -23,7 +33,7 @@ JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join, const BySi
   const int64_t free_bytes =
       std::ranges::min(context.comm.AllGatherValues(context.budget.free_bytes()));
   const auto fits = [&](Side side) {
-    const bool is_in_place = is_held[side] && ranks == 1;
+    const bool is_in_place = sides[side].is_held && ranks == 1;
     return join.IndexedBytes(extents[side]) + (is_in_place ? 0 : extents[side].bytes) <= free_bytes;
   };
   const Side smaller =
@@ -47,11 +57,17 @@ JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join, const BySi
                         size, ranks)};
   }
   if (built_bytes <= kInCacheBytes) return {kBroadcast, smaller, size + " and stays in cache"};
-  if (larger.rows / ranks >= kLeastProbesPerBuiltRow * extents[smaller].rows) {
-    return {kBroadcast, smaller, size + ", and the other has far more rows"};
+  const double exchange_cost = ExchangeCost(
+      (static_cast<double>(larger.bytes) + extents[smaller].bytes) / ranks, free_bytes);
+  const auto is_cheaper = [&](bool is_dense) {
+    return BroadcastCost(extents[smaller], static_cast<double>(larger.rows) / ranks, is_dense) <
+           exchange_cost;
+  };
+  if (is_cheaper(false)) {
+    return {kBroadcast, smaller, size + ", and the other would cost more to exchange"};
   }
-  if (larger.bytes / ranks > 4 * free_bytes) {
-    return {kBroadcast, smaller, size + ", and the other would spill if exchanged"};
+  if (is_cheaper(true) && sides[smaller].has_dense_keys()) {
+    return {kBroadcast, smaller, size + ", and its keys index a table directly"};
   }
   return {kHash, smaller, size + ", too much to stay in cache"};
 }

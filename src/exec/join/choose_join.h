@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "comm/rank_context.h"
@@ -16,9 +17,16 @@ struct JoinChoice {
   std::string reason;
 };
 
-/// Obeys the strategy that was asked for unless the side is too large to broadcast. A side that
-/// `is_held` takes its share of the budget already. Collective.
-JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join, const BySide<Extent>& extents,
-                      BySide<bool> is_held = {});
+/// What is known of one side.
+struct SideFacts {
+  Extent extent;
+  bool is_held = false;  ///< It takes its share of the budget already.
+  /// Whether its keys would index a table directly. Asked only where that decides.
+  std::function<bool()> has_dense_keys;
+};
+
+/// Obeys the strategy that was asked for unless the side is too large to broadcast. Collective.
+JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join,
+                      const BySide<SideFacts>& sides);
 
 }  // namespace riffle

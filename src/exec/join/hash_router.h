@@ -27,6 +27,9 @@ class HashRouter final : public JoinRouter {
 
   const HotKeys& hot() const { return hot_; }
 
+  /// Whether Route has seen a NULL key of the side.
+  bool saw_nulls(Side side) const { return saw_nulls_[side]; }
+
   /// From now on, drops the rows whose keys' hashes are not in the filter, if there is one.
   void UseFilter(const BloomFilter* filter) { filter_ = filter; }
   int64_t filtered_rows() const { return filtered_rows_; }
@@ -45,6 +48,7 @@ class HashRouter final : public JoinRouter {
   HotKeys hot_;
   KeyTable hot_table_;
   uint32_t hashed_;
+  BySide<std::atomic<bool>> saw_nulls_{};
 
   const BloomFilter* filter_ = nullptr;
   std::atomic<int64_t> tested_rows_ = 0;

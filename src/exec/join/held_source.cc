@@ -47,6 +47,7 @@ HeldSource::HeldSource(RankContext& context, std::unique_ptr<Source> input, int6
   });
   has_exact_rows_ = std::ranges::all_of(held_, &Held::is_complete);
   CorrectEstimates();
+  if (is_whole()) input_.reset();  // With the tables of the joins that made it.
 }
 
 void HeldSource::Hold(int split) {

@@ -6,6 +6,7 @@
 #include "exec/exchange_stage.h"
 #include "exec/join/broadcast_join.h"
 #include "exec/join/held_source.h"
+#include "exec/join/key_set.h"
 #include "exec/join/runtime_filters.h"
 #include "exec/join/shuffle_join.h"
 #include "plan/optimizer/estimate.h"
@@ -62,9 +63,22 @@ class JoinLowering {
     return !context_.comm.Any(!inputs_[side].source->has_exact_rows());
   }
 
-  JoinChoice ChooseNow() const {
-    return ChooseJoin(context_, *join_, extents_,
-                      {holding_[kLeft] == kWholly, holding_[kRight] == kWholly});
+  /// A side that is costly to read gets the benefit of the doubt, until it is held.
+  bool HasDenseKeys(Side side) {
+    if (join_->keys.size() != 1) return false;
+    if (!are_dense_[side] && inputs_[side].source && IsExact(side)) {
+      are_dense_[side] = KeySet::AreDense(context_, *inputs_[side].source,
+                                          join_->keys[0].columns[side], extents_[side].rows);
+    }
+    return are_dense_[side].value_or(true);
+  }
+
+  JoinChoice ChooseNow() {
+    const auto facts = [this](Side side) {
+      return SideFacts{extents_[side], holding_[side] == kWholly,
+                       [this, side] { return HasDenseKeys(side); }};
+    };
+    return ChooseJoin(context_, *join_, {facts(kLeft), facts(kRight)});
   }
 
   void LowerBoth() {
@@ -114,21 +128,18 @@ class JoinLowering {
 
   /// Only a side that is wholly held is broadcast.
   JoinChoice Choose() {
-    bool has_failed = false;
-    while (true) {
-      JoinChoice choice = ChooseNow();
-      if (choice.strategy != JoinStrategy::kBroadcast && !has_failed &&
-          !(join_->strategy == JoinStrategy::kBroadcast && holding_[choice.smaller] == kPartly)) {
-        return choice;
-      }
-      if (stages_.only_explains()) return choice;
-      if (choice.strategy != JoinStrategy::kBroadcast || holding_[choice.smaller] == kPartly) {
-        return {JoinStrategy::kHash, choice.smaller, kTooLarge};
-      }
-      if (holding_[choice.smaller] == kWholly) return choice;
+    JoinChoice choice = ChooseNow();
+    while (choice.strategy == JoinStrategy::kBroadcast && !stages_.only_explains() &&
+           holding_[choice.smaller] == kUntried) {
       Hold(choice.smaller, context_.budget.free_bytes() / 2);
-      has_failed = holding_[choice.smaller] == kPartly;
+      choice = ChooseNow();
     }
+    const bool wants_broadcast =
+        choice.strategy == JoinStrategy::kBroadcast || join_->strategy == JoinStrategy::kBroadcast;
+    if (wants_broadcast && holding_[choice.smaller] == kPartly) {
+      return {JoinStrategy::kHash, choice.smaller, kTooLarge};
+    }
+    return choice;
   }
 
   /// The result, yet without its source.
@@ -167,6 +178,7 @@ class JoinLowering {
 
   void Exchange(ExchangeStage& stage, ShuffleJoin& shuffle, const ShuffleLayout& layout,
                 Side side) {
+    const bool is_fresh = !stage.restored() && !stage.unfinished();
     if (!stage.restored()) {
       const Router route = shuffle.Prepare(side, inputs_[side].source);
       stage.Run(std::move(inputs_[side]),
@@ -177,7 +189,7 @@ class JoinLowering {
                       {layout.partitions, layout.Save()}, route, /*resumes_midway=*/true};
                 });
     }
-    if (!stages_.only_explains()) shuffle.Accept(side, stage.TakeStore());
+    if (!stages_.only_explains()) shuffle.Accept(side, stage.TakeStore(), is_fresh);
   }
 
   /// A side is lowered here only if a checkpoint has spared the choice, and not its exchange.
@@ -224,6 +236,7 @@ class JoinLowering {
   BySide<Pipeline> inputs_;
   BySide<Extent> extents_;
   BySide<Holding> holding_{};
+  BySide<std::optional<bool>> are_dense_;
   std::optional<Side> narrowed_side_;
 };
 

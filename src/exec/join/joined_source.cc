@@ -135,8 +135,9 @@ class JoinedSource final : public Source {
 
   /// Only where no key can be NULL in the result.
   void DeclarePartitioning() {
-    if (join_.rules.unmatched[kLeft] || join_.rules.unmatched[kRight]) return;
+    const BySide<bool>& unmatched = join_.rules.unmatched;
     for (const Side side : kSides) {
+      if (unmatched[Other(side)] || (unmatched[side] && sides_.may_have_null_keys[side])) continue;
       const auto outputs = join_.OutputsOf(side, join_.KeyColumns(side));
       if (outputs && join_.HashesAsItIs(side)) hashed_by_.push_back(*outputs);
     }

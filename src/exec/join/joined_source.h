@@ -16,7 +16,8 @@ struct ExchangedSides {
   std::unique_ptr<JoinRouter> router;
   const HotKeys* hot = nullptr;  ///< The router's, if it goes by hashes.
   BySide<std::unique_ptr<PartitionStore>> stores;
-  std::unique_ptr<Source> in_place;  ///< Stands for a side that has no store.
+  std::unique_ptr<Source> in_place;   ///< Stands for a side that has no store.
+  BySide<bool> may_have_null_keys{};  ///< On any rank.
 };
 
 /// The splits are the partitions, which are joined as they are read; then come the copied rows

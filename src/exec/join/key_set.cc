@@ -8,6 +8,7 @@
 #include "base/simd.h"
 #include "columns/ordered_bits.h"
 #include "expr/types.h"
+#include "kernels/dense_index.h"
 #include "kernels/key_hash.h"
 
 namespace riffle {
@@ -125,6 +126,12 @@ std::shared_ptr<const KeySet> KeySet::Of(RankContext& context, const Source& sou
   ForEachColumn(context, source, column, [&](const Column& values) { set->Add(values, type); });
   context.comm.BitwiseOr(is_exact ? set->bits_ : set->bloom_->words());
   return set;
+}
+
+bool KeySet::AreDense(RankContext& context, const Source& source, int column, int64_t rows) {
+  if (!IsSignedWord(source.schema()->field(column)->type())) return false;
+  const auto [least, greatest] = RangeOfAll(context, source, column);
+  return least > greatest || IsDense(static_cast<uint64_t>(greatest) - least, rows);
 }
 
 bool KeySet::AreAlike(const TypePtr& a, const TypePtr& b) {

@@ -18,6 +18,9 @@ class KeySet {
   static std::shared_ptr<const KeySet> Of(RankContext& context, const Source& source, int column,
                                           int64_t rows);
 
+  /// Whether a column's values are integers that would index a table directly. Collective.
+  static bool AreDense(RankContext& context, const Source& source, int column, int64_t rows);
+
   /// Whether a column of type `a` can be sought among values of type `b`, and the other way round.
   static bool AreAlike(const TypePtr& a, const TypePtr& b);
 
@@ -25,8 +28,6 @@ class KeySet {
   static std::shared_ptr<KeyFilter> FilterFor(std::shared_ptr<const KeySet> set, TypePtr type);
 
   explicit KeySet(MemoryBudget& budget) : memory_(budget) {}
-
-  bool is_exact() const { return !bloom_; }
 
  private:
   class Filter;

@@ -98,7 +98,7 @@ std::unique_ptr<Source> ShuffleJoin::Run(RankContext& context,
     const Router route = shuffle.Prepare(side, sources[side]);
     auto store = Exchange(context, *sources[side], layout.partitions, route);
     store->Seal();
-    shuffle.Accept(side, std::move(store));
+    shuffle.Accept(side, std::move(store), /*is_fresh=*/true);
   }
   return std::move(shuffle).Finish();
 }
@@ -132,8 +132,10 @@ Router ShuffleJoin::Prepare(Side side, std::unique_ptr<Source>& source) {
   return RouteByTag(partitions_);
 }
 
-void ShuffleJoin::Accept(Side side, std::unique_ptr<PartitionStore> store) {
+void ShuffleJoin::Accept(Side side, std::unique_ptr<PartitionStore> store, bool is_fresh) {
   sides_.stores[side] = std::move(store);
+  sides_.may_have_null_keys[side] =
+      context_.comm.Any(!is_fresh || hash_router_ == nullptr || hash_router_->saw_nulls(side));
 }
 
 std::unique_ptr<Source> ShuffleJoin::StoredRows(Side side) const {

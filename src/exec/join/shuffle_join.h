@@ -46,8 +46,8 @@ class ShuffleJoin {
   /// Replaces a side by what is to be exchanged, and says how to route that.
   Router Prepare(Side side, std::unique_ptr<Source>& source);
 
-  /// Takes a side's sealed store.
-  void Accept(Side side, std::unique_ptr<PartitionStore> store);
+  /// Takes a side's sealed store. Unless it `is_fresh`, an earlier run routed some of its rows.
+  void Accept(Side side, std::unique_ptr<PartitionStore> store, bool is_fresh);
 
   /// The rows of a side that has been accepted, as often as they were copied.
   std::unique_ptr<Source> StoredRows(Side side) const;

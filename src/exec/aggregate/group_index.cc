@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "base/byte_size.h"
 #include "base/hash.h"
 #include "base/simd.h"
 #include "exec/aggregate/group_keys.h"
@@ -79,46 +80,62 @@ void GroupIndex::Rebuild(int64_t more_rows) {
   Rebuild(more_rows);
 }
 
-/// Unless nearly all rows are of known groups, whether one is new is too hard to predict: the
-/// loops then treat it as new, and count it only if it is.
-void GroupIndex::Insert(std::span<const uint64_t> words, uint32_t* __restrict groups,
-                        uint32_t* __restrict first_rows) {
-  const auto insert_all = [&](auto is_direct, auto mostly_known) {
-    uint32_t* __restrict table = table_.data();
-    uint64_t* __restrict known = words_.data();
-    const int shift = 64 - std::countr_zero(table_.size());
-    const size_t mask = table_.size() - 1;
-    const uint32_t before = size_;
-    uint32_t next = size_;
-    for (uint32_t row = 0; row < words.size(); ++row) {
-      const uint64_t word = words[row];
-      size_t slot = is_direct ? word : word >> shift;
-      uint32_t group = table[slot];
-      if (mostly_known && group != kEmpty && (is_direct || known[group] == word)) {
-        groups[row] = group;
-        continue;
-      }
-      group = std::min(group, next);
-      if (!is_direct) {
-        known[next] = word;
-        while (known[group] != word) {
-          slot = (slot + 1) & mask;
-          group = std::min(table[slot], next);
-        }
-      }
-      table[slot] = groups[row] = group;
-      first_rows[next - before] = row;
-      next += group == next;
+void GroupIndex::Insert(std::span<const uint64_t> words, uint32_t* groups, uint32_t* first_rows) {
+  // Blocks of rows first fetch what they will need, so that they wait for memory only once.
+  constexpr size_t kCachedSlots = 64 * kKiB;
+  constexpr size_t kBlockRows = 256;
+  if (!is_direct_) words_.resize(size_ + words.size() + 1);
+  const bool prefetches = table_.size() > kCachedSlots && size_ > kCachedSlots / 8;
+  const int shift = is_direct_ ? 0 : 64 - std::countr_zero(table_.size());
+  const uint32_t before = size_;
+  for (size_t begin = 0, end = 0; begin < words.size(); begin = end) {
+    end = prefetches ? std::min(begin + kBlockRows, words.size()) : words.size();
+    for (size_t row = begin; prefetches && row < end; ++row) {
+      __builtin_prefetch(&table_[words[row] >> shift]);
     }
-    size_ = next;
-  };
-  const auto with_choice = [&](auto is_direct) {
-    if (mostly_known_) return insert_all(is_direct, std::true_type());
-    insert_all(is_direct, std::false_type());
-  };
-  if (is_direct_) return with_choice(std::true_type());
-  words_.resize(size_ + words.size() + 1);
-  with_choice(std::false_type());
+    for (size_t row = begin; prefetches && !is_direct_ && row < end; ++row) {
+      __builtin_prefetch(&words_[std::min(table_[words[row] >> shift], size_)]);
+    }
+    const auto insert = is_direct_ ? (mostly_known_ ? &GroupIndex::InsertRows<true, true>
+                                                    : &GroupIndex::InsertRows<true, false>)
+                                   : (mostly_known_ ? &GroupIndex::InsertRows<false, true>
+                                                    : &GroupIndex::InsertRows<false, false>);
+    (this->*insert)(words.first(end), begin, groups, first_rows + (size_ - before));
+  }
+}
+
+/// Unless nearly all rows are of known groups, whether one is new is too hard to predict: the
+/// loop then treats it as new, and counts it only if it is.
+template <bool kIsDirect, bool kMostlyKnown>
+void GroupIndex::InsertRows(std::span<const uint64_t> words, uint32_t begin,
+                            uint32_t* __restrict groups, uint32_t* __restrict first_rows) {
+  uint32_t* __restrict table = table_.data();
+  uint64_t* __restrict known = words_.data();
+  const int shift = 64 - std::countr_zero(table_.size());
+  const size_t mask = table_.size() - 1;
+  const uint32_t before = size_;
+  uint32_t next = size_;
+  for (size_t row = begin; row < words.size(); ++row) {
+    const uint64_t word = words[row];
+    size_t slot = kIsDirect ? word : word >> shift;
+    uint32_t group = table[slot];
+    if (kMostlyKnown && group != kEmpty && (kIsDirect || known[group] == word)) [[likely]] {
+      groups[row] = group;
+      continue;
+    }
+    group = std::min(group, next);
+    if (!kIsDirect) {
+      known[next] = word;
+      while (known[group] != word) {
+        slot = (slot + 1) & mask;
+        group = std::min(table[slot], next);
+      }
+    }
+    table[slot] = groups[row] = group;
+    first_rows[next - before] = row;
+    next += group == next;
+  }
+  size_ = next;
 }
 
 Batch GroupIndex::StoredKeys() const {
@@ -127,9 +144,10 @@ Batch GroupIndex::StoredKeys() const {
   return keys;
 }
 
-Batch GroupIndex::Keys() const {
+Batch GroupIndex::Keys() {
   Batch keys{size_, {}};
   for (const ValueArray& stored : keys_) keys.columns.push_back(stored.Copy());
+  if (packer_) packer_->CodeRepeatedText(keys);
   return keys;
 }
 

@@ -20,7 +20,7 @@ class GroupIndex {
   PoolVector<uint32_t> Add(const Batch& keys);
 
   int64_t size() const { return size_; }
-  Batch Keys() const;
+  Batch Keys();
   int64_t ByteSize() const;
 
  private:
@@ -28,6 +28,9 @@ class GroupIndex {
   PoolVector<uint64_t> WordsOf(const Batch& keys);
   void Rebuild(int64_t more_rows);
   void Insert(std::span<const uint64_t> words, uint32_t* groups, uint32_t* first_rows);
+  template <bool kIsDirect, bool kMostlyKnown>
+  void InsertRows(std::span<const uint64_t> words, uint32_t begin, uint32_t* groups,
+                  uint32_t* first_rows);
 
   std::vector<ValueArray> keys_;
   uint32_t size_ = 0;

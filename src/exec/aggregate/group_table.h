@@ -38,7 +38,7 @@ class GroupTable {
   void Merge(const Keyed& states) { states_.Merge(states.rest, GroupsOf(states.keys)); }
 
   /// The keys, and then the states.
-  Batch Contents() const { return SideBySide({size(), index_.Keys().columns}, states_.States()); }
+  Batch Contents() { return SideBySide({size(), index_.Keys().columns}, states_.States()); }
 
   int64_t size() const { return states_.size(); }
   int64_t ByteSize() const { return index_.ByteSize() + states_.ByteSize(); }

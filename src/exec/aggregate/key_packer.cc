@@ -114,6 +114,17 @@ bool KeyPacker::Widen() {
   return bits_ <= kMostBits;
 }
 
+void KeyPacker::CodeRepeatedText(Batch& keys) {
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    Field& field = fields_[i];
+    if (field.type.kind != ColumnType::kText || 4 * field.texts.size() >= keys.rows) continue;
+    Column& key = keys.columns[i];
+    key = field.CodesOf(key);
+    key.layout = Column::kCoded;
+    key.dictionary = field.texts.ToColumn();
+  }
+}
+
 int64_t KeyPacker::ByteSize() const {
   constexpr int64_t kBytesPerEntry = 80;
   int64_t bytes = 0;

@@ -24,6 +24,9 @@ class KeyPacker {
   /// Makes room for all values that Pack has seen, which changes all words. False if there is none.
   bool Widen();
 
+  /// Gives codes to those text keys that have few values, so that later steps need not read them.
+  void CodeRepeatedText(Batch& keys);
+
   int bits() const { return bits_; }
   int64_t ByteSize() const;
 

@@ -1,5 +1,6 @@
 #include "expr/aggregate/aggregates.h"
 
+#include "columns/take.h"
 #include "expr/aggregate/aggregate_function.h"
 
 namespace riffle {
@@ -29,12 +30,28 @@ void Append(Batch more, Batch& whole) {
   std::ranges::move(more.columns, std::back_inserter(whole.columns));
 }
 
+/// For so few groups, a vectorised search for each is quicker than counting rows into place.
+Grouping GatherFew(Rows groups, int64_t group_count) {
+  const PoolVector<char> bytes(groups.begin(), groups.end());
+  Grouping gathered;
+  gathered.rows.resize(groups.size());
+  for (uint32_t group = 0, begin = 0; group < group_count; ++group) {
+    const PoolVector<uint32_t> rows =
+        RowsWhere({bytes.data(), bytes.size()}, static_cast<char>(group));
+    if (rows.empty()) continue;
+    gathered.groups.push_back({group, begin, static_cast<uint32_t>(rows.size())});
+    std::ranges::copy(rows, &gathered.rows[begin]);
+    begin += rows.size();
+  }
+  return gathered;
+}
+
 Membership MembershipOf(Rows groups, int64_t rows, int64_t group_count, size_t parts) {
   constexpr int64_t kFewGroups = 16;
   constexpr size_t kPartsWorthGathering = 3;
   if (groups.empty() || group_count == 1) return {.gathered = Grouping::AllTo(rows, 0, 1)};
   if (group_count > kFewGroups || parts < kPartsWorthGathering) return {.groups = groups};
-  return {.gathered = Grouping::Of(groups, group_count)};
+  return {.gathered = GatherFew(groups, group_count)};
 }
 
 }  // namespace

@@ -134,11 +134,20 @@ class FoldAccumulator<Rule, std::index_sequence<kMember...>> final : public Accu
 
   template <size_t kGiven>
   void Fold(const Reader<kGiven> reader, const Membership& membership) {
+    constexpr size_t kCachedBytes = 512 << 10;
+    constexpr size_t kRowsAhead = 48;
     const auto fold = [&](const auto has_value) {
       Cell* const cells = cells_.data();
       const Rows groups = membership.groups;
-      for (size_t row = 0; row < groups.size(); ++row) {
-        if (has_value(row)) cells[groups[row]].Add(reader.At(row));
+      size_t next = 0;
+      if (cells_.size() * sizeof(Cell) > kCachedBytes) {
+        for (; next + kRowsAhead < groups.size(); ++next) {
+          __builtin_prefetch(&cells[groups[next + kRowsAhead]]);
+          if (has_value(next)) cells[groups[next]].Add(reader.At(next));
+        }
+      }
+      for (; next < groups.size(); ++next) {
+        if (has_value(next)) cells[groups[next]].Add(reader.At(next));
       }
       for (const Grouping::Group& group : membership.gathered.groups) {
         Cell cell = cells[group.partition];

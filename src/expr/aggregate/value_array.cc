@@ -40,7 +40,12 @@ void ValueArray::Set(int64_t index, const Column& source, int64_t row) {
   if (IsNull(index)) return;
   const std::string_view bytes = source.BytesAt(row);
   if (!type_.is_variable()) {
-    std::ranges::copy(bytes, &values_[index * type_.width]);
+    char* place = &values_[index * type_.width];
+    if (type_.width == sizeof(uint64_t)) {
+      Store(place, Load<uint64_t>(bytes.data()));
+    } else {
+      std::ranges::copy(bytes, place);
+    }
     return;
   }
   replaced_bytes_ += texts()[index].size();

@@ -35,6 +35,8 @@ foreach(suite unit distributed)
 endforeach()
 target_link_libraries(unit_tests PRIVATE Parquet::parquet_shared Snappy::snappy)
 
+add_subdirectory(fuzz)
+
 riffle_add_test(unit unit_tests)
 foreach(ranks 1 2 3 7)
   riffle_add_test(distributed.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:distributed_tests>)

@@ -65,7 +65,8 @@ WriteOptions WriteOptionsOf(const Verb& verb, const Arguments& arguments) {
 
 void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
             const std::string& command) {
-  const WriteOptions output = WriteOptionsOf(verb, arguments);
+  WriteOptions output = WriteOptionsOf(verb, arguments);
+  if (verb.run == nullptr) output.options.emplace("keepSpelling", "true");
   const bool only_looks = verb.describe != nullptr || arguments.Has("explain");
   session.Configure(
       {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
@@ -75,8 +76,8 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
        .command = command});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
   session.state().RunOnce(command, [&] {
+    if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(session, arguments));
     const DataFrame table = verb.build(session, arguments);
-    if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(table));
     if (arguments.Has("explain")) return PrintOnRoot(session, table.Explain(output));
     table.Write(output);
   });

@@ -1,28 +1,42 @@
+#include <arrow/type.h>
+
+#include "api/session_state.h"
 #include "base/error.h"
+#include "io/dataset.h"
+#include "io/text/text_discovery.h"
 #include "verb.h"
 
 namespace riffle::cli {
 namespace {
 
-std::string ListColumns(const DataFrame& table) {
+std::string Describe(Session& session, const Arguments& arguments) {
+  std::shared_ptr<const Dataset> dataset;
+  session.state().Run([&](RankContext& context) {
+    dataset = Dataset::Discover(context, arguments.inputs(), ReadOptionsOf(arguments));
+  });
   size_t width = 0;
-  for (const ColumnDescription& column : table.columns()) {
-    width = std::max(width, Printable(column.name).size());
+  for (const auto& field : dataset->schema->fields()) {
+    width = std::max(width, Printable(field->name()).size());
   }
   std::string lines;
-  for (const ColumnDescription& column : table.columns()) {
-    lines += fmt::format("{:<{}}  {}\n", Printable(column.name), width, Printable(column.type));
+  for (const auto& field : dataset->schema->fields()) {
+    lines += fmt::format("{:<{}}  {}\n", Printable(field->name()), width,
+                         Printable(SqlName(*field->type())));
   }
+  if (!dataset->text) return lines;
+  for (const std::string& layout : DescribeLayouts(*dataset->text))
+    lines += "# " + Printable(layout) + '\n';
   return lines;
 }
 
 }  // namespace
 
 Verb SchemaVerb() {
-  return {"schema",   "List the columns and their types",
-          "IN...",    {"riffle schema events.parquet", "riffle schema 'days/*.parquet'"},
-          {},         ReadInputs,
-          ListColumns};
+  return {.name = "schema",
+          .summary = "List the columns and their types, and how text is written",
+          .usage = "IN...",
+          .examples = {"riffle schema survey.csv", "riffle schema 'days/*.parquet'"},
+          .describe = Describe};
 }
 
 }  // namespace riffle::cli

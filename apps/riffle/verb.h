@@ -58,8 +58,8 @@ struct Verb {
   /// Builds the verb's table, which is then written or explained.
   DataFrame (*build)(Session& session, const Arguments& arguments);
 
-  /// If set, the root prints this of the table instead.
-  std::string (*describe)(const DataFrame& table) = nullptr;
+  /// If set, the root prints this instead.
+  std::string (*describe)(Session& session, const Arguments& arguments) = nullptr;
 
   /// If set, runs the whole job instead, with the options for the output.
   void (*run)(Session& session, const Arguments& arguments, const WriteOptions& output) = nullptr;

@@ -7,19 +7,16 @@
 #include "comm/launcher.h"
 #include "io/codecs/compressed_format.h"
 #include "io/settings.h"
+#include "plan/text_plans.h"
 #include "plan/verb_plans.h"
 
 namespace riffle {
 namespace {
 
-/// The codec that --compression or the writer's option names, which is taken from `settings`.
-std::string TakeCompression(const WriteOptions& options, FormatSettings& settings) {
-  const std::optional<std::string> named = Settings(settings).Text("compression", "codec");
-  std::erase_if(settings, [](const auto& setting) {
-    const std::string name = arrow::internal::AsciiToLower(setting.first);
-    return name == "compression" || name == "codec";
-  });
-  std::string compression = arrow::internal::AsciiToLower(named.value_or(options.compression));
+/// The codec that --compression or the writer's option names.
+std::string CompressionOf(const WriteOptions& options, Settings& settings) {
+  std::string compression = arrow::internal::AsciiToLower(
+      settings.Text("compression", "codec").value_or(options.compression));
   if (!options.compression.empty() &&
       arrow::internal::AsciiToLower(options.compression) != compression) {
     Fail<UsageError>("--compression {} contradicts the option compression={}", options.compression,
@@ -42,7 +39,22 @@ const Codec* CodecOfText(const Destination& destination, const std::string& comp
   return by_extension;
 }
 
+SchemaPtr StoredSchema(const Destination& destination, const arrow::Schema& schema) {
+  arrow::FieldVector stored(destination.stored_columns.size());
+  std::ranges::transform(destination.stored_columns, stored.begin(),
+                         [&](int column) { return schema.field(column); });
+  return arrow::schema(stored);
+}
+
 }  // namespace
+
+PlanPtr Destination::Adapt(const PlanPtr& plan) {
+  if (!keeps_spelling) return PlanEarlyStop(plan);
+  const PlanPtr respelt = PlanAsWritten(plan, folder_columns);
+  format_options.schema = StoredSchema(*this, *respelt->schema);
+  encoder = NewEncoder(format_options.schema);
+  return PlanEarlyStop(respelt);
+}
 
 std::unique_ptr<OutputFormat> Destination::NewEncoder(const SchemaPtr& schema) const {
   FormatOptions options = format_options;
@@ -56,8 +68,9 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
   Destination destination{.path = options.path};
   const Format* named = options.format.empty() ? nullptr : &FormatNamed(options.format);
   const Format* by_extension = FormatByExtension(options.path);
-  FormatSettings settings = options.options;
-  const std::string compression = TakeCompression(options, settings);
+  Settings settings(options.options);
+  const std::string compression = CompressionOf(options, settings);
+  const bool may_keep_spelling = settings.Flag("keepSpelling").value_or(false);
   // These names say that a file is text, but not of what kind.
   const fs::path bare = WithoutCodec(options.path);
   if (by_extension == nullptr && named != nullptr && named->is_text() &&
@@ -98,23 +111,23 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
   }
   destination.folder_columns = FindFolderColumns(plan, options.partition_by);
   destination.has_fixed_parts = std::holds_alternative<RepartitionNode>(plan.node);
-  arrow::FieldVector stored;
   for (int column = 0; column < plan.schema->num_fields(); ++column) {
     if (std::ranges::count(destination.folder_columns, column) > 0) continue;
     destination.stored_columns.push_back(column);
-    stored.push_back(plan.schema->field(column));
   }
   const Format& format = *destination.format;
   if (format.is_text()) {
     destination.codec = CodecOfText(destination, compression);
   } else if (!format.magics.empty()) {
-    Settings others(settings);
-    others.Text("compression");
-    others.RefuseOthers(format.name + " writer");
+    settings.RefuseOthers(format.name + " writer");
   }
   if (!format.extensions.empty()) destination.part_extension = format.extensions[0];
   if (destination.codec != nullptr) destination.part_extension += destination.codec->extensions[0];
-  destination.format_options = {arrow::schema(stored), compression, context.tuning, settings};
+  destination.format_options = {StoredSchema(destination, *plan.schema), compression,
+                                context.tuning, settings.left()};
+  destination.keeps_spelling =
+      may_keep_spelling && (format.name == "csv" || format.name == "tsv") &&
+      !settings.Text("dateFormat") && !settings.Text("timestampFormat", "timestampNTZFormat");
   destination.encoder = destination.NewEncoder(destination.format_options.schema);
   return destination;
 }

@@ -19,6 +19,10 @@ struct Destination {
   /// Collective. Refuses a name, format or codec that cannot be written.
   static Destination Resolve(RankContext& context, const WriteOptions& options, const Plan& plan);
 
+  /// The plan to run for `plan`, which has the columns that this was resolved for. It may give some
+  /// as text, for which the encoder is then made anew.
+  PlanPtr Adapt(const PlanPtr& plan);
+
   /// Writes `schema` in the destination's format and codec.
   std::unique_ptr<OutputFormat> NewEncoder(const SchemaPtr& schema) const;
 
@@ -30,7 +34,8 @@ struct Destination {
   FormatOptions format_options;  ///< Its schema has only the stored columns.
   std::vector<int> folder_columns;
   std::vector<int> stored_columns;
-  bool has_fixed_parts;  ///< Each split is a part, even an empty one.
+  bool has_fixed_parts;         ///< Each split is a part, even an empty one.
+  bool keeps_spelling = false;  ///< Values from delimited text are written as they were read.
   std::unique_ptr<OutputFormat> encoder;
 };
 

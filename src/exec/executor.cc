@@ -59,7 +59,7 @@ void Run(Stages& stages, const PlanPtr& plan, const WriteOptions& options) {
   const bool is_saved = stages.saved() != nullptr;
   const early_stop::Scope between_stages(is_saved ? Response::kInterrupt : Response::kWait);
   if (is_saved) stages.saved()->NoteInputsOf(*plan);
-  const PlanPtr whole = PlanFolders(plan, destination.folder_columns);
+  const PlanPtr whole = destination.Adapt(PlanFolders(plan, destination.folder_columns));
   const Pipeline last = Lower(stages, *whole);
   const std::string sink = fmt::format("write {} to {}", destination.format->name,
                                        is_printed ? "standard output" : destination.path);

@@ -95,7 +95,7 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
   for (const Extent& file : dataset.extents) skipped_rows += file.rows;
   const int readers = dataset.is_on_root_only ? 1 : context.comm.size();
   const std::vector<SizedPiece> share = ShareOf(pieces, context.comm.rank(), readers);
-  for (auto& [index, file] : OpenTextShares(context, dataset, share, request.may_stop_early)) {
+  for (auto& [index, file] : OpenTextShares(context, dataset, share)) {
     reader->Adopt(index, std::move(file));
   }
   Splits splits = PlanSplits(context, *reader, share);

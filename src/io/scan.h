@@ -34,8 +34,6 @@ struct ScanRequest {
 
   /// If it has columns, selects by their bounds the sections that hold no wanted row.
   RowTest exclusion;
-
-  bool may_stop_early = false;  ///< Only the first few rows are wanted.
 };
 
 struct DatasetScan {

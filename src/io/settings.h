@@ -28,6 +28,9 @@ class Settings {
   /// The place of the value, in any letter case, among `choices`.
   std::optional<size_t> Choice(const std::string& name, const std::vector<std::string>& choices);
 
+  /// The options that have not been asked for.
+  const FormatSettings& left() const { return left_; }
+
   /// Refuses any option that was not asked for. `whose` is "reader's" or the like.
   void RefuseOthers(std::string_view whose) const;
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import group_by
+import text
 import tpch
 import workloads
 from checks import check, size_of
@@ -18,7 +19,7 @@ Engine = Callable[[Workload, Inputs, Path], float]
 COLUMNS = ["DuckDB", "Polars", "Spark", "riffle", "mpirun"]
 WORKLOADS = [*workloads.WORKLOADS, *group_by.WORKLOADS]
 TPCH_SCALES = {"tpch-sf1": 1, "tpch-sf10": 10}
-NAMES = [*(work.name for work in WORKLOADS), *TPCH_SCALES]
+NAMES = [*(work.name for work in WORKLOADS), *text.CONVERSIONS, *TPCH_SCALES]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -105,6 +106,21 @@ def measure_tpch(name: str, writer: str, args: argparse.Namespace) -> str:
     )
 
 
+def measure_text(name: str, args: argparse.Namespace) -> str:
+    work = text.CONVERSIONS[name]
+    source = text.ensure_input(args.dir, work, args.scale)
+    engines = text.engines(args.ranks)
+    best = dict.fromkeys(engines, float("inf"))
+    for engine, run in list(engines.items()) * args.runs:
+        remove(args.dir / f"out-{engine}")
+        warm([source])
+        best[engine] = min(best[engine], run(work, source, args.dir / f"out-{engine}"))
+    size = text.check(work, args.dir)
+    for engine in engines:
+        remove(args.dir / f"out-{engine}")
+    return result_row(name, "duckdb", best, work.target, size)
+
+
 def result_row(
     label: str, writer: str, best: dict[str, float], target: float, size: float | None = None
 ) -> str:
@@ -134,6 +150,9 @@ def main() -> None:
     print(table_row(header), table_row(["---"] * len(header)), sep="\n")
     works = {work.name: work for work in WORKLOADS}
     for name in chosen:
+        if name in text.CONVERSIONS:
+            print(measure_text(name, args), flush=True)
+            continue
         for writer in args.inputs or ["duckdb", "riffle"]:
             if name in works:
                 print(measure(works[name], writer, args), flush=True)

@@ -206,12 +206,15 @@ class Reader final : public RecordReader {
   }
 
   /// Only a decimal comma changes, since the output's separator may differ.
-  static void KeepSpelling(Texts texts, const Shape& shape, TextArena& arena, Column& column,
-                           int64_t first_row) {
+  void KeepSpelling(Texts texts, const Shape& shape, TextArena& arena, Column& column,
+                    int64_t first_row) {
     for (size_t i = 0; i < texts.size(); ++i) {
       if (texts[i].empty()) SetNull(column, first_row + i);
     }
     if (shape.reading() != kCommaDouble) return;
+    Column numbers = Column::Fixed(sizeof(double), first_row + texts.size());
+    InferredParser(kCommaDouble, options_.values)(texts, numbers, first_row, misfits_);
+    if (!misfits_.empty()) return;
     for (std::string_view& text : texts) {
       text = arena.Add(text.size(), [&](char* out) {
         char* end = std::ranges::remove_copy(text, out, '.').out;

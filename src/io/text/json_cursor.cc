@@ -47,17 +47,17 @@ bool IsNumber(std::string_view text) {
 
 }  // namespace
 
-void JsonCursor::Fail(const char* problem) const {
-  throw JsonSyntaxError{next_, next_ == end_ ? "it ends too early" : problem};
+void JsonCursor::FailAt(const char* next, const char* end, const char* problem) {
+  throw JsonSyntaxError{next, next == end ? "it ends too early" : problem};
 }
 
-void JsonCursor::SkipEscape() {
-  const std::string_view rest(next_, end_);
+const char* JsonCursor::AfterEscape(const char* next, const char* end) {
+  const std::string_view rest(next, end);
   if (CodeUnitAt(rest) < 0 &&
       (rest.size() < 2 || kEscapeNames.find(rest[1]) == std::string_view::npos)) {
-    Fail("a backslash starts no known escape");
+    FailAt(next, end, "a backslash starts no known escape");
   }
-  next_ += 2;
+  return next + 2;
 }
 
 void JsonCursor::CheckToken(std::string_view token) {

@@ -25,10 +25,13 @@ class JsonCursor {
   explicit JsonCursor(std::string_view text) : next_(text.data()), end_(next_ + text.size()) {}
 
   /// Skips white space. 0 at the end.
-  char Peek() {
+  [[gnu::always_inline]] char Peek() {
+    if (next_ < end_ && *next_ > ' ') [[likely]] {
+      return *next_;
+    }
     for (; next_ < end_; ++next_) {
       const char letter = *next_;
-      if (letter > ' ' || (letter != ' ' && letter != '\n' && letter != '\r' && letter != '\t')) {
+      if (letter != ' ' && letter != '\n' && letter != '\r' && letter != '\t') {
         return letter;
       }
     }
@@ -42,7 +45,7 @@ class JsonCursor {
   }
 
   /// Takes padded `letters` if they come next, with no white space before them.
-  bool TakeExactly(std::string_view letters) {
+  [[gnu::always_inline]] bool TakeExactly(std::string_view letters) {
     if (letters.size() > static_cast<size_t>(end_ - next_)) return false;
     size_t at = 0;
     for (; at + 8 < letters.size(); at += 8) {
@@ -59,25 +62,25 @@ class JsonCursor {
   }
 
   /// After a member or an element: whether a comma follows rather than `closing`. Takes either.
-  bool TakeCommaOr(char closing) {
+  [[gnu::always_inline]] bool TakeCommaOr(char closing) {
     if (Take(',')) return true;
     if (!Take(closing)) Fail("a comma or a closing bracket is missing");
     return false;
   }
 
-  String TakeString() {
+  [[gnu::always_inline]] String TakeString() {
     if (!Take('"')) Fail("a string in double quotes is missing");
     const char* begin = next_;
     for (bool has_escapes = false;; has_escapes = true) {
       SkipUntil([](uint64_t word) { return Equal(word, '"') | Equal(word, '\\'); });
       if (next_ == end_) Fail("a string is not closed");
       if (*next_ == '"') return {{begin, next_++}, has_escapes};
-      SkipEscape();
+      next_ = AfterEscape(next_, end_);
     }
   }
 
   /// What should be a number, true, false or null. CheckToken makes sure.
-  std::string_view TakeToken() {
+  [[gnu::always_inline]] std::string_view TakeToken() {
     const char* begin = next_;
     SkipUntil([](uint64_t word) {
       return Equal(word, ',') | Equal(word | plain::EachByte(0x20), '}') | Below(word, ' ' + 1);
@@ -99,7 +102,7 @@ class JsonCursor {
   static char* Unescape(std::string_view raw, char* out);
 
   const char* position() const { return next_; }
-  [[noreturn]] void Fail(const char* problem) const;
+  [[noreturn]] void Fail(const char* problem) const { FailAt(next_, end_, problem); }
 
  private:
   // The high bit of the first such byte is the lowest that these set.
@@ -122,7 +125,9 @@ class JsonCursor {
     next_ = std::min(next, end_);
   }
 
-  void SkipEscape();
+  // These are static so that a cursor's address need not be taken.
+  static const char* AfterEscape(const char* next, const char* end);
+  [[noreturn]] static void FailAt(const char* next, const char* end, const char* problem);
 
   const char* next_;
   const char* end_;

@@ -1,6 +1,7 @@
 #include "io/text/json_shredder.h"
 
 #include <arrow/type.h>
+#include <arrow/util/base64.h>
 
 #include "base/error.h"
 #include "columns/nested_values.h"
@@ -13,7 +14,8 @@ namespace riffle {
 struct JsonShredder::Node {
   enum Kind {
     kIgnored,
-    kString,     // Takes any value: one that is no string, as its JSON.
+    kString,  // Takes any value: one that is no string, as its JSON.
+    kBase64,
     kUnseen,     // Inference saw only NULLs.
     kBare,       // Takes numbers and booleans.
     kQuoted,     // Takes strings, such as timestamps.
@@ -42,6 +44,8 @@ struct JsonShredder::Node {
       kind = kArray;
       children.emplace_back(name, type->field(0)->type(),
                             is_inferred ? &shape->members[0] : nullptr, options);
+    } else if (id == arrow::Type::BINARY) {
+      kind = kBase64;
     } else if (TypeOf(*type).kind == ColumnType::kText) {
       kind = is_inferred && !shape->is_seen ? kUnseen : kString;
     } else if (is_inferred) {
@@ -57,6 +61,7 @@ struct JsonShredder::Node {
     places[key] = children.size();
     ByteWriter quoted;
     AppendJsonString(key, quoted);
+    quoted.Append(':');
     member.quoted_key = quoted.Finish();
     children.push_back(std::move(member));
   }
@@ -64,9 +69,11 @@ struct JsonShredder::Node {
   bool is_leaf() const { return kind < kArray; }
 
   void AddText(std::string_view text) {
-    if (length == texts.size()) texts.resize(2 * length + 1024);
+    if (length == texts.size()) Grow();
     texts[length++] = text;
   }
+
+  [[gnu::noinline]] void Grow() { texts.resize(2 * length + 64); }
 
   void AddNull() {
     if (kind == kIgnored) {
@@ -109,6 +116,11 @@ struct JsonShredder::Node {
 namespace {
 
 using Node = JsonShredder::Node;
+
+std::optional<std::string> FromBase64(std::string_view text) {
+  std::string bytes = arrow::util::base64_decode(text);
+  return arrow::util::base64_encode(bytes) == text ? std::optional(bytes) : std::nullopt;
+}
 
 /// One call of Shred.
 class Shredding {
@@ -193,9 +205,15 @@ class Shredding {
                       [&](char* out) { return JsonCursor::Unescape(string.raw, out); });
   }
 
-  void AddString(Node& node, JsonCursor::String string) {
+  [[gnu::noinline]] void AddString(Node& node, JsonCursor::String string) {
     if (node.kind == Node::kString) return node.AddText(TextOf(string));
     const std::string_view raw = string.raw;
+    if (node.kind == Node::kBase64) {
+      if (const std::optional<std::string> bytes = FromBase64(TextOf(string))) {
+        return node.AddText(arena_.Add(
+            bytes->size(), [&](char* out) { return std::ranges::copy(*bytes, out).out; }));
+      }
+    }
     const bool is_named_number = raw == "NaN" || raw == "Infinity" || raw == "-Infinity";
     if (node.kind == Node::kAnyScalar || (node.kind == Node::kQuoted && !raw.empty()) ||
         (node.kind == Node::kBare && is_named_number)) {
@@ -215,6 +233,7 @@ class Shredding {
     return EmptyText();
   }
 
+  /// The rarer cases get a copy of the cursor, which lets the caller's stay in registers.
   [[gnu::always_inline]] void Add(Node& node, JsonCursor& cursor, int depth) {
     const char first = cursor.Peek();
     if (first == '"' && (node.kind == Node::kString || node.kind == Node::kQuoted)) {
@@ -222,15 +241,17 @@ class Shredding {
       return string.has_escapes || string.raw.empty() ? AddString(node, string)
                                                       : node.AddText(string.raw);
     }
-    if ((node.kind == Node::kBare || node.kind == Node::kAnyScalar) &&
-        ((first >= '0' && first <= '9') || first == '-')) {
+    if ((node.kind == Node::kBare || node.kind == Node::kAnyScalar) && first >= '-' &&
+        first <= '9') {
       return node.AddText(cursor.TakeToken());
     }
-    if (first == '{' && node.kind == Node::kObject) return AddObject(node, cursor, depth);
-    AddOther(node, cursor, depth);
+    JsonCursor copy = cursor;
+    first == '{' && node.kind == Node::kObject ? AddObject(node, copy, depth)
+                                               : AddOther(node, copy, depth);
+    cursor = copy;
   }
 
-  void AddOther(Node& node, JsonCursor& cursor, int depth) {
+  [[gnu::noinline]] void AddOther(Node& node, JsonCursor& cursor, int depth) {
     const char first = cursor.Peek();
     if (first == '[' && node.kind == Node::kArray) return AddElements(node, cursor, depth, ']');
     if (first == '{' && node.kind == Node::kMap) return AddElements(node, cursor, depth, '}');
@@ -261,12 +282,12 @@ class Shredding {
 
   /// Takes a key that was not the one expected. Null, after its value, if the node has no such
   /// member.
-  Node* FindMember(Node& node, JsonCursor& cursor, int depth) {
+  [[gnu::noinline]] Node* FindMember(Node& node, JsonCursor& cursor, int depth) {
     const std::string_view key = TextOf(cursor.TakeString());
+    cursor.TakeColon();
     if (const auto found = node.places.find(key); found != node.places.end()) {
       return &node.children[found->second];
     }
-    cursor.TakeColon();
     cursor.SkipValue(depth + 1);
     if (node.is_inferred) {
       Report({row_, BadRecord::kUnforeseen, records_[row_],
@@ -275,7 +296,8 @@ class Shredding {
     return nullptr;
   }
 
-  void AddObject(Node& node, JsonCursor& cursor, int depth) {
+  void AddObject(Node& node, JsonCursor& outer, int depth) {
+    JsonCursor cursor = outer;
     Node* const end = node.children.data() + node.children.size();
     Node* expected = node.children.data();
     size_t found = 0;
@@ -284,11 +306,12 @@ class Shredding {
       cursor.Peek();
       Node* member = expected;
       if (expected == end || !cursor.TakeExactly(expected->quoted_key.view())) [[unlikely]] {
-        member = FindMember(node, cursor, depth);
+        outer = cursor;
+        member = FindMember(node, outer, depth);
+        cursor = outer;
         if (member == nullptr) continue;
       }
       if (member->length > node.length) cursor.Fail("an object has a key twice");
-      cursor.TakeColon();
       Add(*member, cursor, depth + 1);
       expected = member + 1;
       ++found;
@@ -299,6 +322,7 @@ class Shredding {
       ++found;
     }
     ++node.length;
+    outer = cursor;
   }
 
   std::span<const std::string_view> records_;

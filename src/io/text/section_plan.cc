@@ -20,12 +20,11 @@ constexpr int64_t kSectionsPerThread = 16;
 
 class Planner {
  public:
-  Planner(RankContext& context, const TextTable& table, const std::vector<ByteShare>& shares,
-          bool may_stop_early)
+  Planner(RankContext& context, const TextTable& table, const std::vector<ByteShare>& shares)
       : context_(context),
         table_(table),
         shares_(shares),
-        may_stop_early_(may_stop_early),
+
         least_bytes_(std::max<int64_t>(1, context.common_tuning.split_bytes / 16)),
         threads_(context.comm.PrefixSum(shares.empty() ? 0 : context.threads).total) {
     int64_t own_bytes = 0;
@@ -98,8 +97,8 @@ class Planner {
   bool IsWorthCutting(const TextFile& file) const {
     if (file.layout->kind == TextLayout::kJsonValues || file.facts.size <= least_bytes_)
       return false;
-    if (file.codec == nullptr && is_cut_by_bytes_) return !may_stop_early_ || !NeedsSurvey(file);
-    return !may_stop_early_ &&
+    if (table_.may_stop_early) return false;
+    return (file.codec == nullptr && is_cut_by_bytes_) ||
            4 * threads_ * static_cast<double>(file.facts.text_bytes) > total_bytes_;
   }
 
@@ -238,7 +237,6 @@ class Planner {
   RankContext& context_;
   const TextTable& table_;
   const std::vector<ByteShare>& shares_;
-  bool may_stop_early_;
   int64_t least_bytes_;  // Of a section.
   int64_t threads_;      // Of all ranks that have a share.
   int64_t total_bytes_;  // Of text.
@@ -249,8 +247,8 @@ class Planner {
 }  // namespace
 
 std::vector<TextSection> PlanSections(RankContext& context, const TextTable& table,
-                                      const std::vector<ByteShare>& shares, bool may_stop_early) {
-  return Planner(context, table, shares, may_stop_early).Plan();
+                                      const std::vector<ByteShare>& shares) {
+  return Planner(context, table, shares).Plan();
 }
 
 void ForEachSection(RankContext& context, const TextTable& table,

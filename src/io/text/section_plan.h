@@ -14,9 +14,9 @@ struct ByteShare {
 };
 
 /// Collective. Cuts the files into sections, as their codecs allow, and returns this rank's in
-/// order. If reading `may_stop_early`, it spares any pass over a whole file.
+/// order.
 std::vector<TextSection> PlanSections(RankContext& context, const TextTable& table,
-                                      const std::vector<ByteShare>& shares, bool may_stop_early);
+                                      const std::vector<ByteShare>& shares);
 
 /// Runs action(0) to action(sections.size() - 1) on all threads, and names the file in errors.
 void ForEachSection(RankContext& context, const TextTable& table,

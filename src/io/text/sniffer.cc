@@ -301,7 +301,8 @@ Sniffed SniffJson(std::string_view start, const TextOptions& options, char newli
     spans_lines |= cursor.SkipValue().size() > line.size() || cursor.Take(',') ||
                    (cursor.Peek() == '{' && cursor.position() < line.end());
   } catch (const JsonSyntaxError&) {
-    spans_lines |= line.ends_with('[') && line.size() < rest.size();  // It may outrun the sample.
+    spans_lines |=
+        line.ends_with('[') && TrimBlanks(rest).size() > line.size();  // It may outrun the sample.
   }
   if (first == '[' || spans_lines || options.is_multi_line)
     sniffed.layout.kind = TextLayout::kJsonValues;

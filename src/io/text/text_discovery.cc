@@ -138,7 +138,7 @@ void TextDiscovery::Adopt(const std::vector<std::string>& summaries) {
 void TextDiscovery::ReadAll(bool is_on_root_only) {
   Communicator& comm = context_.comm;
   const std::vector<TextSection> sections = PlanSections(
-      context_, *table_, EvenShare(*table_, comm.rank(), is_on_root_only ? 1 : comm.size()), false);
+      context_, *table_, EvenShare(*table_, comm.rank(), is_on_root_only ? 1 : comm.size()));
   if (std::ranges::any_of(table_->columns, &TextColumn::shape) || !table_->options.schema) {
     // Each thread's shapes are merged in order, which keeps columns in the order they appear in.
     const int64_t runs = std::min<int64_t>(sections.size(), 8 * context_.threads);

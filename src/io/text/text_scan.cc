@@ -133,10 +133,8 @@ void VerifySharedChecksums(RankContext& context, Shares& shares) {
 
 }  // namespace
 
-std::map<int, std::shared_ptr<const TableFile>> OpenTextShares(RankContext& context,
-                                                               const Dataset& dataset,
-                                                               const std::vector<SizedPiece>& share,
-                                                               bool may_stop_early) {
+std::map<int, std::shared_ptr<const TableFile>> OpenTextShares(
+    RankContext& context, const Dataset& dataset, const std::vector<SizedPiece>& share) {
   if (!dataset.text) return {};
   std::vector<ByteShare> bytes;
   std::map<int, std::vector<TextSection>> sections;
@@ -152,7 +150,7 @@ std::map<int, std::shared_ptr<const TableFile>> OpenTextShares(RankContext& cont
       bytes.push_back({file, byte_of(rows.begin), byte_of(rows.end)});
     sections[file];
   }
-  for (TextSection& section : PlanSections(context, *dataset.text, bytes, may_stop_early)) {
+  for (TextSection& section : PlanSections(context, *dataset.text, bytes)) {
     sections[section.file].push_back(std::move(section));
   }
   std::map<int, std::shared_ptr<const TableFile>> opened;

@@ -47,7 +47,8 @@ struct TextTable {
   std::shared_ptr<Shape> shape = std::make_shared<Shape>();
   int64_t rows_seen = 0;  ///< By `shape`.
   std::vector<TextColumn> columns;
-  int corrupt_column = -1;  ///< Its place in `columns`.
+  int corrupt_column = -1;      ///< Its place in `columns`.
+  bool may_stop_early = false;  ///< Only a few first rows are wanted, so files are not split.
 };
 
 /// What a dataset calls the twin of a column that gives its values as they were written.

@@ -1,0 +1,12 @@
+# Every build compiles the fuzzers; linking them takes Clang's libFuzzer (docs/formats.md).
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cc)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  if(RIFFLE_SANITIZE MATCHES fuzzer)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  target_link_libraries(${name} PRIVATE riffle_io)
+endforeach()

@@ -9,6 +9,7 @@ from pathlib import Path
 import group_by
 import text
 import tpch
+import windows
 import workloads
 from checks import check, size_of
 from engines import Inputs, run_duckdb, run_polars, run_riffle, run_spark
@@ -17,7 +18,7 @@ from workloads import Workload
 
 Engine = Callable[[Workload, Inputs, Path], float]
 COLUMNS = ["DuckDB", "Polars", "Spark", "riffle", "mpirun"]
-WORKLOADS = [*workloads.WORKLOADS, *group_by.WORKLOADS]
+WORKLOADS = [*workloads.WORKLOADS, *group_by.WORKLOADS, *windows.WORKLOADS]
 TPCH_SCALES = {"tpch-sf1": 1, "tpch-sf10": 10}
 NAMES = [*(work.name for work in WORKLOADS), *text.CONVERSIONS, *TPCH_SCALES]
 

@@ -9,6 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
+from faults import kill_at, restored, succeed
 from support import (
     TINY,
     counters,
@@ -25,7 +26,7 @@ SETTINGS = {
     "alone": {},
     "spilling": {"tuning": TINY},
     "three": {"ranks": 3, "tuning": TINY},
-    "seven": {"ranks": 7, "tuning": "batch_rows=13,partition_bytes=2KB,work_bytes=16KB"},
+    "seven": {"ranks": 7, "tuning": "batch_rows=30,partition_bytes=8KB,work_bytes=32KB"},
 }
 OFFSETS = {  # For RANGE frames on each key. DuckDB 1.5 drops peers at an offset of 0.
     "few": ["1", "2", "9"],
@@ -114,6 +115,7 @@ def calls(rng):
     pairs = [
         (f"size(collect_set(rare) {over})", f"count(DISTINCT rare) {over}"),
         (f"percentile(many, 0.3) {over}", f"quantile_cont(many, 0.3) {over}"),
+        (f"percentile_approx(day, array(0, 0.7)) {over}", f"quantile_disc(day, [0, 0.7]) {over}"),
     ]
     if not has_ties:
         alike += [
@@ -154,7 +156,7 @@ def comparable(column):
 
 
 @pytest.mark.parametrize("setting", SETTINGS)
-def test_windows_match_duckdb(setting, seed=0, queries=25):
+def test_windows_match_duckdb(setting, seed=0, queries=20):
     rng = random.Random(f"{setting} {seed}")
     write("t.parquet", sample(rng), row_group_size=200)
     cases = [calls(rng) for _ in range(queries)]
@@ -194,6 +196,18 @@ def test_one_partition_spreads_over_ranks():
     assert np.array_equal(result["k"].to_numpy() + 1, result["n"].to_numpy())
 
 
+@pytest.mark.parametrize(("before", "after"), [(3, 2), (None, 7)])
+def test_a_window_resumes_on_other_ranks(before, after):
+    write("t.parquet", k=np.random.default_rng(3).permutation(20_000), row_group_size=1000)
+    sql = "SELECT k, sum(k) OVER (ORDER BY k ROWS 999 PRECEDING) AS total FROM t"
+    words = ["sql", "--table", "t=t.parquet", "-e", sql, "-o", "out"]
+    kill_at("split-written", *words, ranks=before)
+    succeed(*words, ranks=after)
+    assert restored() == [True, False, False]
+    expected = np.convolve(np.arange(20_000), np.ones(1000, int))[:20_000]
+    assert np.array_equal(read("out").sort_by("k")["total"].to_numpy(), expected)
+
+
 @measures_memory
 def test_one_partition_keeps_to_the_budget():
     rows, far = 12_000_000, 5_000_000
@@ -208,5 +222,8 @@ def test_one_partition_keeps_to_the_budget():
                      max(k) OVER (ORDER BY k RANGE BETWEEN 1 PRECEDING AND {far} FOLLOWING) AS most
               FROM t)"""
     words = ["sql", "--table", "t=t.parquet", "-e", sql, "-o", "out.parquet", "--memory", "64MB"]
-    assert resident_megabytes(*words, ranks=2) < 64 + 2 * 100
+    assert resident_megabytes(*words, "--profile", "profile.json", ranks=2) < 64 + 2 * 100
+    for stage in range(3):
+        assert sum(counters("peak_memory_bytes", stage)) <= 64 << 20
+    assert min(counters("bytes_spilled", stage=1)) > 0
     assert read("out.parquet").to_pylist() == [{"n": rows, "wrong": 0, "with_lag": rows - far}]

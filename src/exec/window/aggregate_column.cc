@@ -8,6 +8,7 @@
 #include "exec/window/frame_bound.h"
 #include "expr/evaluate.h"
 #include "expr/window/frame_merger.h"
+#include "expr/window/frame_percentiles.h"
 
 namespace riffle {
 namespace {
@@ -49,15 +50,19 @@ struct Strip {
 class FrameAggregator final : public WindowColumn {
  public:
   FrameAggregator(const WindowNode& node, const WindowCall& call)
-      : aggregates_({&call.call, 1}),
+      : aggregates_(call.call),
         columns_(ColumnsOf(aggregates_.inputs())),
         frame_(call.frame),
         start_(node, frame_, false),
-        end_(node, frame_, true) {}
+        end_(node, frame_, true) {
+    if (FramePercentiles::Suits(call.call)) percentiles_.emplace(call.call);
+  }
 
   std::vector<int> inputs() const override { return start_.WithInputs(end_.WithInputs(columns_)); }
   bool uses_peers() const override { return !frame_.by_rows; }
-  bool has_large_results() const override { return aggregates_.keeps_rows(); }
+  bool has_large_results() const override {
+    return aggregates_.has_large_states() && !percentiles_;
+  }
 
   std::vector<ColumnType> summary_types() const override {
     std::vector<ColumnType> types(aggregates_.state_types().size());
@@ -73,7 +78,7 @@ class FrameAggregator final : public WindowColumn {
     }
     Accumulators all(aggregates_, 1);
     all.Update(Evaluate(aggregates_.inputs(), rows));
-    Batch state = all.States();
+    Batch state = aggregates_.StatesOf(all);
     if (aggregates_.keeps_rows() && state.ByteSize() > kLargestSummaryBytes) return std::nullopt;
     return state;
   }
@@ -103,12 +108,13 @@ class FrameAggregator final : public WindowColumn {
 
   ResultSlices Compute(const OpenPiece& open) const override {
     Frames frames;
-    FrameMerger merger(aggregates_, StatesAndFrames(open, frames));
-    const bool may_repeat = !frame_.by_rows || IsWholePartition(frame_);
+    const Batch states = StatesAndFrames(open, frames);
+    FrameMerger merger(aggregates_, states);
     if (has_large_results()) return LazySlices(std::move(merger), std::move(frames));
     PoolVector<uint32_t> kept;
-    if (may_repeat) kept = frames.RemoveRepeats();
-    const Column results = ResultsOf(merger.Merge(frames.begins, frames.ends));
+    if (!frame_.by_rows || IsWholePartition(frame_)) kept = frames.RemoveRepeats();
+    const Column results = percentiles_ ? percentiles_->Results(states, frames.begins, frames.ends)
+                                        : ResultsOf(merger.Merge(frames.begins, frames.ends));
     return SlicesOf(results.size == open.rows.rows ? results : Take(results, kept));
   }
 
@@ -131,7 +137,8 @@ class FrameAggregator final : public WindowColumn {
       if (done < end) {
         const Batch states = merger.Merge(Rows(frames.begins).subspan(done, end - done),
                                           Rows(frames.ends).subspan(done, end - done));
-        bytes += states.ByteSize();
+        constexpr int64_t kWorkPerStateByte = 8;
+        bytes += kWorkPerStateByte * states.ByteSize();
         parts.push_back(ResultsOf(states));
         latest = parts.back().Slice(states.rows - 1, 1);
         done = end;
@@ -238,7 +245,8 @@ class FrameAggregator final : public WindowColumn {
     strip.places.resize(strip.cuts.size(), strip.size);
   }
 
-  Aggregates aggregates_;
+  FrameAggregate aggregates_;
+  std::optional<FramePercentiles> percentiles_;
   std::vector<int> columns_;
   WindowFrame frame_;
   FrameBound start_;

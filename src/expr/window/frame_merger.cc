@@ -29,7 +29,7 @@ const Batch& FrameMerger::Level(size_t level) {
     for (uint32_t i = 0; i < pairs.size(); ++i) pairs[i] = i / 2;
     Accumulators merged(aggregates_, pairs.back() + 1);
     merged.Merge(below, pairs);
-    levels_.push_back(merged.States());
+    levels_.push_back(aggregates_.StatesOf(merged));
   }
   return levels_[level];
 }
@@ -48,7 +48,7 @@ Batch FrameMerger::Merge(Rows begins, Rows ends) {
       for (uint32_t row = begins[i]; row < ends[i]; ++row) all.Add(row, i);
     }
     all.MergeInto(merged, levels_[0]);
-    return merged.States();
+    return aggregates_.StatesOf(merged);
   }
 
   // A frame is the nodes along its left edge from the bottom up, then its right from the top down.
@@ -69,7 +69,7 @@ Batch FrameMerger::Merge(Rows begins, Rows ends) {
   for (size_t level = right_edges.size(); level-- > 0;) {
     right_edges[level].MergeInto(merged, Level(level));
   }
-  return merged.States();
+  return aggregates_.StatesOf(merged);
 }
 
 }  // namespace riffle

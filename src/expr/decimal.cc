@@ -43,7 +43,7 @@ template <class Integer>
 Integer Divide(const Integer& dividend, const Integer& divisor, Rounding rounding) {
   const Integer zero(0);
   const auto magnitude = [&](const Integer& value) { return value < zero ? -value : value; };
-  const Integer quotient = dividend / divisor;
+  Integer quotient = dividend / divisor;
   const Integer remainder = magnitude(dividend - quotient * divisor);
   if (remainder == zero) return quotient;
   const Integer rest = magnitude(divisor) - remainder;

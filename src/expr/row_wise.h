@@ -164,7 +164,7 @@ using SignatureOf = decltype(Deduce(std::function(std::declval<Lambda>())));
 template <class Lambda>
 Compute RowKernel(Lambda lambda) {
   using Signature = row_wise::SignatureOf<Lambda>;
-  return [lambda](const Inputs& in) {
+  return [lambda = std::move(lambda)](const Inputs& in) {
     Lambda own = lambda;
     return Signature::Run(own, in, typename Signature::Indices{});
   };

@@ -65,8 +65,9 @@ Conversion DirectConversion(const TypePtr& from, const TypePtr& to) {
     if (IsString(to)) return IsNested(from) ? Conversion{} : ConversionToText(from);
     return to->Equals(StorageType(from)) ? Unchanged() : Conversion{};
   }
-  if (to->id() == Type::EXTENSION)
+  if (to->id() == Type::EXTENSION) {
     return from->Equals(StorageType(to)) ? Unchanged() : Conversion{};
+  }
   if (IsString(to) || (IsBinary(from) && arrow::is_binary(to->id()))) return ConversionToText(from);
   if (IsString(from)) return IsSparks(to) || IsBinary(to) ? ConversionFromText(to) : Conversion{};
   if (IsPlainNumber(from) && IsPlainNumber(to)) return NumberConversion(from, to);

@@ -42,8 +42,9 @@ Operation NumberOperation(Operator op, Request& call) {
                        : !IsVoid(common) ? common
                        : op == kQuotient ? arrow::int64()
                                          : arrow::float64();
-  for (ExprPtr& arg : call.args)
+  for (ExprPtr& arg : call.args) {
     arg = CastTo(IsString(arg->type) ? CastTo(arg, common) : arg, type);
+  }
   return IsFloat(type) ? FloatOperation(op, type) : IntegerOperation(op, type);
 }
 
@@ -76,8 +77,9 @@ ExprPtr ResolveOperator(Operator op, CastMode mode, Request& call) {
   Operation operation = has_time ? TimeOperation(op, call) : NumberOperation(op, call);
   if (!operation.type) Fail("{} does not apply to {}", call.name, given);
   KernelTraits traits;
-  if (operation.is_partial && mode == CastMode::kAnsi)
+  if (operation.is_partial && mode == CastMode::kAnsi) {
     traits.null_is_error = ExplainFailure(op, operation.type);
+  }
   return call.Finish(operation.type, std::move(operation.compute), traits);
 }
 
@@ -125,11 +127,13 @@ Family ArithmeticFamily() {
     {"/", {2}, "a, b", "", Binary(kDivide)},
     {"div", {2}, "a, b", "", Binary(kQuotient)},
     {"% mod", {2}, "a, b", "The remainder of `a / b`, with the sign of `a`.", Binary(kRemainder)},
-    {"pmod", {2}, "a, b", "The remainder of `a / b`, not negative if `b` is positive.", Binary(kModulus)},
+    {"pmod", {2}, "a, b", "The remainder of `a / b`, not negative if `b` is positive.",
+     Binary(kModulus)},
     {"try_add", {2}, "a, b", "`a + b`, or NULL on overflow.", Binary(kAdd, kTry)},
     {"try_subtract", {2}, "a, b", "`a - b`, or NULL on overflow.", Binary(kSubtract, kTry)},
     {"try_multiply", {2}, "a, b", "`a * b`, or NULL on overflow.", Binary(kMultiply, kTry)},
-    {"try_divide", {2}, "a, b", "`a / b`, or NULL on overflow or if `b` is 0.", Binary(kDivide, kTry)},
+    {"try_divide", {2}, "a, b", "`a / b`, or NULL on overflow or if `b` is 0.",
+     Binary(kDivide, kTry)},
     {"try_mod", {2}, "a, b", "`a % b`, or NULL if `b` is 0.", Binary(kRemainder, kTry)},
     {"negative", {1}, "x", "`-x`.", SignChange(true)},
     {"abs", {1}, "x", "The magnitude of a number or an interval.", SignChange(false)},

@@ -188,7 +188,8 @@ Family ComparisonFamily() {
     {"not", {1}, "condition", "",
      [](Request& call) {
        call.Coerce(0, arrow::boolean());
-       return call.Finish(arrow::boolean(), [](const Inputs& in) { return Negated(in.columns[0]); });
+       return call.Finish(arrow::boolean(),
+                          [](const Inputs& in) { return Negated(in.columns[0]); });
      }},
     {"isnull", {1}, "value", "Whether it is NULL.", NullTest(true)},
     {"isnotnull", {1}, "value", "Whether it is not NULL.", NullTest(false)},

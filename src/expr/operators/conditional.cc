@@ -42,8 +42,9 @@ class Patchwork {
 
 /// Moves the rows that have a flag, one for each or one for all, out of `rows`.
 PoolVector<uint32_t> TakeFlagged(PoolVector<uint32_t>& rows, const Buffer& flags) {
-  if (flags.size() == 1)
+  if (flags.size() == 1) {
     return *flags.data() != 0 ? std::exchange(rows, {}) : PoolVector<uint32_t>();
+  }
   PoolVector<uint32_t> taken(rows.size());
   const uint8_t* flag = flags.as<uint8_t>();
   uint32_t* flagged = taken.data();
@@ -209,7 +210,8 @@ Family ConditionalFamily() {
   return {"Conditional", {
     {"case", {2, kAnyNumber}, "condition, result, ... [, otherwise]", "", ResolveCase},
     {"if", {3}, "condition, a, b", "`a` if the condition is true, or else `b`.", ResolveCase},
-    {"coalesce", {1, kAnyNumber}, "value, ...", "The first value that is not NULL.", ResolveCoalesce},
+    {"coalesce", {1, kAnyNumber}, "value, ...", "The first value that is not NULL.",
+     ResolveCoalesce},
     {"nvl ifnull", {2}, "a, b", "`a`, or `b` if `a` is NULL.", ResolveCoalesce},
     {"nvl2", {3}, "value, a, b", "`a` if the value is not NULL, or else `b`.",
      [](Request& call) {
@@ -223,13 +225,17 @@ Family ConditionalFamily() {
      [](Request& call) { return Call("coalesce", {call.args[0], IntLiteral(0)}); }},
     {"isnan", {1}, "x", "Whether it is NaN; false for NULL.", ResolveIsNan},
     {"nanvl", {2}, "a, b", "`a`, or `b` if `a` is NaN.", ResolveNanvl},
-    {"greatest", {2, kAnyNumber}, "a, b, ...", "The greatest value that is not NULL.", Extreme(true)},
+    {"greatest", {2, kAnyNumber}, "a, b, ...", "The greatest value that is not NULL.",
+     Extreme(true)},
     {"least", {2, kAnyNumber}, "a, b, ...", "The least value that is not NULL.", Extreme(false)},
     {"raise_error", {1}, "message", "Fails with the message.", ResolveRaiseError},
-    {"assert_true", {1, 2}, "condition [, message]", "NULL if the condition is true; fails otherwise.",
+    {"assert_true", {1, 2}, "condition [, message]",
+     "NULL if the condition is true; fails otherwise.",
      [](Request& call) {
-       const ExprPtr message = call.args.size() > 1 ? call.args[1] : TextLiteral("assert_true failed");
-       return Call("if", {call.args[0], NullLiteral(arrow::null()), Call("raise_error", {message})});
+       const ExprPtr message =
+           call.args.size() > 1 ? call.args[1] : TextLiteral("assert_true failed");
+       return Call("if",
+                   {call.args[0], NullLiteral(arrow::null()), Call("raise_error", {message})});
      }},
   }};
   // clang-format on

@@ -67,16 +67,24 @@ std::optional<Int128> Exactly(Operator op, Int128 a, Int128 b) {
   return op == kQuotient ? a / b : op == kRemainder ? a % b : Modulus(a % b, b);
 }
 
+/// For results that are never in doubt.
+template <class T, class Combine>
+BlockFunction SureBlock(Combine /*combine*/) {
+  return BlockOf<T, T, T>([](T a, T b, T& out) {
+    out = Combine()(a, b);
+    return 0U;
+  });
+}
+
+template <class T>
+Compute SureSum(Operator op) {
+  return BlockWise(op == kAdd ? SureBlock<T>(std::plus()) : SureBlock<T>(std::minus()), nullptr);
+}
+
 template <class T>
 Compute FloatKernel(Operator op) {
-  const auto total = [](auto step) -> Compute {
-    return BlockWise(BlockOf<T, T, T>(step), nullptr);
-  };
-  // clang-format off
-  if (op == kAdd) return total([](T a, T b, T& out) { out = a + b; return 0U; });
-  if (op == kSubtract) return total([](T a, T b, T& out) { out = a - b; return 0U; });
-  if (op == kMultiply) return total([](T a, T b, T& out) { out = a * b; return 0U; });
-  // clang-format on
+  if (op == kAdd || op == kSubtract) return SureSum<T>(op);
+  if (op == kMultiply) return BlockWise(SureBlock<T>(std::multiplies()), nullptr);
   Compute careful = RowKernel([op](T a, T b) -> std::optional<T> {
     if (b == 0) return std::nullopt;
     if (op == kDivide) return a / b;
@@ -91,15 +99,6 @@ Compute FloatKernel(Operator op) {
                    careful);
 }
 
-/// For sums whose type has room for any result.
-template <class Bits>
-BlockFunction RoomySum(Operator op) {
-  // clang-format off
-  if (op == kAdd) return BlockOf<Bits, Bits, Bits>([](Bits a, Bits b, Bits& out) { out = a + b; return 0U; });
-  return BlockOf<Bits, Bits, Bits>([](Bits a, Bits b, Bits& out) { out = a - b; return 0U; });
-  // clang-format on
-}
-
 Operation DecimalSum(Operator op, Request& call, Digits a, Digits b) {
   const int scale = std::max(a.scale, b.scale);
   const int precision = std::max(a.whole(), b.whole()) + scale + 1;
@@ -111,9 +110,7 @@ Operation DecimalSum(Operator op, Request& call, Digits a, Digits b) {
           DigitsOf(*arg->type).scale == scale && TypeOf(*arg->type).width == width;
       if (!is_alike) arg = CastTo(arg, type);
     }
-    return {type,
-            BlockWise(width == 8 ? RoomySum<uint64_t>(op) : RoomySum<__uint128_t>(op), nullptr),
-            false};
+    return {type, width == 8 ? SureSum<uint64_t>(op) : SureSum<__uint128_t>(op), false};
   }
   return {type, RowKernel([=, kept = DigitsOf(*type).scale](Int128 x, Int128 y) {
             return AddAtScale({x, a.scale}, {op == kAdd ? y : -y, b.scale}, kept);
@@ -148,12 +145,7 @@ RIFFLE_SIMD bool WideProduct(const char* __restrict a, const char* __restrict b,
 }
 
 BlockFunction ProductBlock(int a, int b, int result) {
-  if (result == 8) {
-    return BlockOf<uint64_t, uint64_t, uint64_t>([](uint64_t x, uint64_t y, uint64_t& out) {
-      out = x * y;
-      return 0U;
-    });
-  }
+  if (result == 8) return SureBlock<uint64_t>(std::multiplies());
   if (a == 8) return b == 8 ? WideProduct<int64_t, int64_t> : WideProduct<int64_t, Int128>;
   return b == 8 ? WideProduct<Int128, int64_t> : WideProduct<Int128, Int128>;
 }

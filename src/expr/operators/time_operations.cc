@@ -118,8 +118,9 @@ Operation TimeOperation(Operator op, Request& call) {
     return IsAnsiInterval(a) && (IsNumber(b) || is_open(b)) ? Scale(op, call) : Operation{};
   }
   if (op > kQuotient) return {};
-  if ((IsInterval(a) || IsVoid(a)) && (IsInterval(b) || IsVoid(b)))
+  if ((IsInterval(a) || IsVoid(a)) && (IsInterval(b) || IsVoid(b))) {
     return CombineIntervals(op, call);
+  }
   if (op == kQuotient) return {};
   if (op == kSubtract && (IsMoment(a) || is_open(a)) && (IsMoment(b) || is_open(b))) {
     return Difference(call);

@@ -51,10 +51,13 @@ Family BitFamily() {
        const ExprPtr ones = WholeLiteral(-1, call.CoerceToInteger(0));
        return Call("^", {call.args[0], ones});
      }},
-    {"shiftleft", {2}, "n, count", "`n << count`.", Shifting([](auto x, int count) { return x << count; })},
-    {"shiftright", {2}, "n, count", "`n >> count`, which keeps the sign.", Shifting([](auto x, int count) { return x >> count; })},
+    {"shiftleft", {2}, "n, count", "`n << count`.",
+     Shifting([](auto x, int count) { return x << count; })},
+    {"shiftright", {2}, "n, count", "`n >> count`, which keeps the sign.",
+     Shifting([](auto x, int count) { return x >> count; })},
     {"shiftrightunsigned", {2}, "n, count", "`n >>> count`, which fills with zeros.",
-     Shifting([]<class T>(T x, int count) { return static_cast<std::make_unsigned_t<T>>(x) >> count; })},
+     Shifting(
+         []<class T>(T x, int count) { return static_cast<std::make_unsigned_t<T>>(x) >> count; })},
     {"bit_count", {1}, "n", "The number of bits that are set in `n` as a BIGINT.", ResolveBitCount},
   }};
   // clang-format on

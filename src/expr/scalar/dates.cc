@@ -62,9 +62,8 @@ double MonthsBetween(Timestamp later, Timestamp earlier, bool is_rounded) {
     return months;
   }
   const auto seconds = [](int day, Timestamp time) {
-    return static_cast<double>(day * 86'400 +
-                               FloorMod(time.micros, kMicrosPerDay) /
-                                   kMicrosPerSecond);  // NOLINT(bugprone-integer-division)
+    const int64_t into_day = FloorMod(time.micros, kMicrosPerDay) / kMicrosPerSecond;
+    return static_cast<double>(day * 86'400 + into_day);
   };
   const double exact = months + (seconds(a.day, later) - seconds(b.day, earlier)) / (31 * 86'400);
   return is_rounded ? std::floor(exact * 1e8 + 0.5) / 1e8 : exact;
@@ -87,31 +86,47 @@ Resolver Relabelled(const TypePtr& from, const TypePtr& to) {
 Family DateFamily() {
   // clang-format off
   return {"Dates and times", {
-    {"year", {1}, "date", "The year.", RowWise([](Date date) -> int32_t { return CivilFromDays(date.days).year; })},
-    {"quarter", {1}, "date", "The quarter, from 1.", RowWise([](Date date) { return (CivilFromDays(date.days).month + 2) / 3; })},
-    {"month", {1}, "date", "The month, from 1.", RowWise([](Date date) { return CivilFromDays(date.days).month; })},
-    {"day dayofmonth", {1}, "date", "The day of the month.", RowWise([](Date date) { return CivilFromDays(date.days).day; })},
-    {"dayofyear", {1}, "date", "The day of the year, from 1.", RowWise([](Date date) { return DayOfYear(date.days); })},
-    {"dayofweek", {1}, "date", "1 for Sunday to 7 for Saturday.", RowWise([](Date date) { return (Weekday(date.days) + 1) % 7 + 1; })},
-    {"weekday", {1}, "date", "0 for Monday to 6 for Sunday.", RowWise([](Date date) { return Weekday(date.days); })},
-    {"weekofyear", {1}, "date", "The ISO week.", RowWise([](Date date) { return (DayOfYear(ThursdayOf(date)) + 6) / 7; })},
-    {"yearofweek", {1}, "date", "", RowWise([](Date date) -> int32_t { return CivilFromDays(ThursdayOf(date)).year; })},
-    {"date_add dateadd", {2, 3}, "date, days", "The date so many days later.", OrWithUnit("timestampadd", AddDays("+"))},
+    {"year", {1}, "date", "The year.",
+     RowWise([](Date date) -> int32_t { return CivilFromDays(date.days).year; })},
+    {"quarter", {1}, "date", "The quarter, from 1.",
+     RowWise([](Date date) { return (CivilFromDays(date.days).month + 2) / 3; })},
+    {"month", {1}, "date", "The month, from 1.",
+     RowWise([](Date date) { return CivilFromDays(date.days).month; })},
+    {"day dayofmonth", {1}, "date", "The day of the month.",
+     RowWise([](Date date) { return CivilFromDays(date.days).day; })},
+    {"dayofyear", {1}, "date", "The day of the year, from 1.",
+     RowWise([](Date date) { return DayOfYear(date.days); })},
+    {"dayofweek", {1}, "date", "1 for Sunday to 7 for Saturday.",
+     RowWise([](Date date) { return (Weekday(date.days) + 1) % 7 + 1; })},
+    {"weekday", {1}, "date", "0 for Monday to 6 for Sunday.",
+     RowWise([](Date date) { return Weekday(date.days); })},
+    {"weekofyear", {1}, "date", "The ISO week.",
+     RowWise([](Date date) { return (DayOfYear(ThursdayOf(date)) + 6) / 7; })},
+    {"yearofweek", {1}, "date", "",
+     RowWise([](Date date) -> int32_t { return CivilFromDays(ThursdayOf(date)).year; })},
+    {"date_add dateadd", {2, 3}, "date, days", "The date so many days later.",
+     OrWithUnit("timestampadd", AddDays("+"))},
     {"date_sub", {2}, "date, days", "The date so many days earlier.", AddDays("-")},
     {"datediff date_diff", {2, 3}, "end, start", "The number of days from `start` to `end`.",
-     OrWithUnit("timestampdiff", RowWise([](Date end, Date start) -> int32_t { return int64_t{end.days} - start.days; }))},
+     OrWithUnit("timestampdiff", RowWise([](Date end, Date start) -> int32_t {
+                  return int64_t{end.days} - start.days;
+                }))},
     {"add_months", {2}, "date, months", "The date so many months later, or that month's last day.",
      RowWise([](Date date, int32_t months) { return DateIfInRange(AddMonths(date.days, months)); },
              {.null_is_error = Message("overflow of DATE in add_months({0}, {1})")})},
-    {"months_between", {2, 3}, "end, start [, rounded]", "The months from `start` to `end`, by default to 8 places.",
+    {"months_between", {2, 3}, "end, start [, rounded]",
+     "The months from `start` to `end`, by default to 8 places.",
      RowWise(MonthsBetween, {.defaults = {BoolLiteral(true)}})},
     {"last_day", {1}, "date", "The last day of its month.", RowWise(LastDay)},
     {"next_day", {2}, "date, weekday", "The first later date on a weekday, such as `'Mon'`.",
      RowWise(NextDay, {.null_is_error = Message("{1} is not a day of the week")})},
     {"make_date", {3}, "year, month, day", "That date.",
-     RowWise(MakeDate, {.null_is_error = Message("there is no date with the year {0}, month {1} and day {2}")})},
-    {"unix_date", {1}, "date", "The days since 1970-01-01.", Relabelled(arrow::date32(), arrow::int32())},
-    {"date_from_unix_date", {1}, "days", "The date so many days after 1970-01-01.", Relabelled(arrow::int32(), arrow::date32())},
+     RowWise(MakeDate, {.null_is_error =
+                            Message("there is no date with the year {0}, month {1} and day {2}")})},
+    {"unix_date", {1}, "date", "The days since 1970-01-01.",
+     Relabelled(arrow::date32(), arrow::int32())},
+    {"date_from_unix_date", {1}, "days", "The date so many days after 1970-01-01.",
+     Relabelled(arrow::int32(), arrow::date32())},
   }};
   // clang-format on
 }

@@ -71,16 +71,23 @@ Family DatetimeTextFamily() {
   using enum CastMode;
   // clang-format off
   return {"Dates and times", {
-    {"date_format", {2}, "time, pattern", "The time as text, by a pattern such as `'yyyy-MM-dd HH:mm'`.", ResolveFormat},
-    {"from_unixtime", {1, 2}, "seconds [, pattern]", "The time so many seconds after the start of 1970, as text.", ResolveFromUnixTime},
+    {"date_format", {2}, "time, pattern",
+     "The time as text, by a pattern such as `'yyyy-MM-dd HH:mm'`.", ResolveFormat},
+    {"from_unixtime", {1, 2}, "seconds [, pattern]",
+     "The time so many seconds after the start of 1970, as text.", ResolveFromUnixTime},
     {"dayname", {1}, "date", "The first three letters of the weekday.", Formatter("EEE")},
     {"monthname", {1}, "date", "The first three letters of the month.", Formatter("MMM")},
     {"to_date", {1, 2}, "text [, pattern]", "The text as a DATE.", Parser(arrow::date32(), kAnsi)},
-    {"try_to_date", {1, 2}, "text [, pattern]", "The text as a DATE, or NULL.", Parser(arrow::date32(), kTry)},
-    {"to_timestamp to_timestamp_ltz", {1, 2}, "text [, pattern]", "The text as a TIMESTAMP.", Parser(TimestampType(), kAnsi)},
-    {"to_timestamp_ntz", {1, 2}, "text [, pattern]", "The text as a TIMESTAMP_NTZ.", Parser(TimestampNtzType(), kAnsi)},
-    {"try_to_timestamp", {1, 2}, "text [, pattern]", "The text as a TIMESTAMP, or NULL.", Parser(TimestampType(), kTry)},
-    {"unix_timestamp to_unix_timestamp", {1, 2}, "time [, pattern]", "The seconds since 1970 of a time, or of text by a pattern.", ResolveUnixTimestamp},
+    {"try_to_date", {1, 2}, "text [, pattern]", "The text as a DATE, or NULL.",
+     Parser(arrow::date32(), kTry)},
+    {"to_timestamp to_timestamp_ltz", {1, 2}, "text [, pattern]", "The text as a TIMESTAMP.",
+     Parser(TimestampType(), kAnsi)},
+    {"to_timestamp_ntz", {1, 2}, "text [, pattern]", "The text as a TIMESTAMP_NTZ.",
+     Parser(TimestampNtzType(), kAnsi)},
+    {"try_to_timestamp", {1, 2}, "text [, pattern]", "The text as a TIMESTAMP, or NULL.",
+     Parser(TimestampType(), kTry)},
+    {"unix_timestamp to_unix_timestamp", {1, 2}, "time [, pattern]",
+     "The seconds since 1970 of a time, or of text by a pattern.", ResolveUnixTimestamp},
   }};
   // clang-format on
 }

@@ -23,8 +23,9 @@ void AppendInBase(uint64_t value, int base, ByteWriter& out) {
 }
 
 ExprPtr ResolveHex(Request& call) {
-  if (IsNumber(call.type(0)))
+  if (IsNumber(call.type(0))) {
     return RowWise([](ByteWriter& out, int64_t n) { AppendInBase(n, 16, out); })(call);
+  }
   return RowWise([](Bytes bytes) { return arrow::HexEncode(Text(bytes)); })(call);
 }
 
@@ -42,8 +43,9 @@ bool Unhex(ByteWriter& out, Text text) {
 bool ConvertBase(ByteWriter& out, Text text, int32_t from, int32_t to) {
   TextCursor cursor(text);
   cursor.TakeAny(" ");
-  if (from < 2 || from > 36 || to < -36 || to > 36 || std::abs(to) < 2 || cursor.done())
+  if (from < 2 || from > 36 || to < -36 || to > 36 || std::abs(to) < 2 || cursor.done()) {
     return false;
+  }
   bool is_negative = cursor.Accept('-');
   uint64_t value = 0;
   if (std::from_chars(cursor.rest().begin(), text.end(), value, from).ec ==
@@ -104,8 +106,9 @@ bool Recode(bool is_encoding, Text text, Text charset, ByteWriter& out) {
     const Text big_mark = name == "UTF-16" ? "\xFE\xFF" : Text("\0\0\xFE\xFF", 4);
     const bool is_little = !is_encoding && text.starts_with("\xFF\xFE");
     if (is_encoding && name == "UTF-16" && !text.empty()) out.Append(big_mark);
-    if (is_little || (!is_encoding && text.starts_with(big_mark)))
+    if (is_little || (!is_encoding && text.starts_with(big_mark))) {
       text.remove_prefix(std::min(big_mark.size(), text.size()));
+    }
     name += is_little ? "LE" : "BE";
   }
   thread_local std::map<std::pair<bool, std::string>, std::shared_ptr<void>> converters;
@@ -133,30 +136,37 @@ ExprPtr ResolveDecode(Request& call) {
                    {.null_is_error = Message("cannot decode {0} as {1}")})(call);
   }
   Exprs branches(call.args.begin() + 1, call.args.end());
-  for (size_t i = 0; i + 1 < branches.size(); i += 2)
+  for (size_t i = 0; i + 1 < branches.size(); i += 2) {
     branches[i] = Call("<=>", {call.args[0], branches[i]});
+  }
   return Call("case", branches);
 }
 
 }  // namespace
 
 Family EncodingFamily() {
-  const TypePtr binary = arrow::binary();
+  const TypePtr& binary = arrow::binary();
   // clang-format off
   return {"Encodings", {
     {"hex", {1}, "value", "A whole number, or the bytes of a value, in hexadecimal.", ResolveHex},
-    {"unhex", {1}, "text", "The bytes that hexadecimal digits stand for, or NULL.", RowWise(Unhex, {.result = binary})},
-    {"bin", {1}, "n", "The number in binary digits.", RowWise([](ByteWriter& out, int64_t n) { AppendInBase(n, 2, out); })},
-    {"conv", {3}, "digits, from_base, to_base", "The number in another base from 2 to 36; signed if `to_base` is negative.",
+    {"unhex", {1}, "text", "The bytes that hexadecimal digits stand for, or NULL.",
+     RowWise(Unhex, {.result = binary})},
+    {"bin", {1}, "n", "The number in binary digits.",
+     RowWise([](ByteWriter& out, int64_t n) { AppendInBase(n, 2, out); })},
+    {"conv", {3}, "digits, from_base, to_base",
+     "The number in another base from 2 to 36; signed if `to_base` is negative.",
      RowWise(ConvertBase, {.can_fail = true})},
     {"base64", {1}, "bytes", "The bytes in Base64, in lines of 76 characters.", RowWise(Base64)},
     {"unbase64", {1}, "text", "The bytes that Base64 stands for.",
      RowWise(Unbase64, {.result = binary, .null_is_error = Message("{0} is not Base64")})},
-    {"encode", {2}, "text, charset", "The text as bytes of UTF-8, UTF-16, UTF-16BE, UTF-16LE, UTF-32, ISO-8859-1 or US-ASCII.",
-     RowWise([](ByteWriter& out, Text text, Text charset) { return Recode(true, text, charset, out); },
-             {.result = binary, .null_is_error = Message("cannot encode {0} as {1}")})},
-    {"decode", {2, kAnyNumber}, "bytes, charset", "The reverse of `encode`; `decode(value, key, result, ... [, otherwise])` gives the result for the first equal key.",
-     ResolveDecode},
+    {"encode", {2}, "text, charset",
+     "The text as bytes of UTF-8, UTF-16, UTF-16BE, UTF-16LE, UTF-32, ISO-8859-1 or US-ASCII.",
+     RowWise(
+         [](ByteWriter& out, Text text, Text charset) { return Recode(true, text, charset, out); },
+         {.result = binary, .null_is_error = Message("cannot encode {0} as {1}")})},
+    {"decode", {2, kAnyNumber}, "bytes, charset",
+     "The reverse of `encode`; `decode(value, key, result, ... [, otherwise])` gives the result "
+     "for the first equal key.", ResolveDecode},
   }};
   // clang-format on
 }

@@ -99,8 +99,9 @@ ExprPtr FormatNumber(Request& call, Scale... scale) {
 }
 
 ExprPtr ResolveFormatNumber(Request& call) {
-  if (!IsFloat(call.CoerceToNumber(0)))
+  if (!IsFloat(call.CoerceToNumber(0))) {
     return FormatNumber<Int128>(call, DigitsOf(*call.type(0)).scale);
+  }
   call.Coerce(0, arrow::float64());
   return FormatNumber<double>(call);
 }
@@ -167,10 +168,12 @@ std::optional<std::string> FormatInteger(const Directive& directive, int64_t val
         "{}{:0{}x}", has_prefix ? "0x" : "", bits,
         std::max<int64_t>(directive.Has('0') ? directive.width - 2 * has_prefix : 1, 1));
   }
-  if (directive.letter == 'o')
+  if (directive.letter == 'o') {
     return Signed(directive, false, fmt::format("{}{:o}", directive.Has('#') ? "0" : "", bits));
-  if (directive.letter == 'd')
+  }
+  if (directive.letter == 'd') {
     return Signed(directive, value < 0, Numeral(value, 0).Whole(1, directive.Has(',') ? 3 : 0));
+  }
   if (directive.kind() != 'c' || value < 0 || value > 0x10FFFF) return std::nullopt;
   ByteWriter character;
   AppendCodePoint(static_cast<int32_t>(value), character);
@@ -191,11 +194,13 @@ struct Argument {
       return std::string(
           text.substr(0, SkipCharacters(text, 0, directive.precision.value_or(INT32_MAX))));
     }
-    if (IsInteger(type))
+    if (IsInteger(type)) {
       return FormatInteger(directive, static_cast<int64_t>(IntegerAt(values, row)), values.width);
+    }
     if (!IsNumber(type) || Text("efg").find(directive.kind()) == Text::npos) return std::nullopt;
-    if (IsDecimal(type))
+    if (IsDecimal(type)) {
       return FormatReal(directive, Numeral(IntegerAt(values, row), DigitsOf(*type).scale));
+    }
     const double x = values.width == 4 ? values.as<float>()[row] : values.as<double>()[row];
     if (std::isfinite(x)) return FormatReal(directive, Numeral(x));
     return std::isnan(x) ? "NaN" : Signed(directive, x < 0, "Infinity", /*is_finite=*/false);
@@ -215,8 +220,9 @@ void AppendFormatted(Text format, std::span<const Argument> arguments, int64_t r
     std::optional<std::string> value = directive.letter == 'n' ? "\n" : "%";
     if (directive.letter != 'n' && directive.letter != '%') {
       if (!directive.Has('<')) last = directive.index ? *directive.index : ++next;
-      if (last < 1 || last > std::ssize(arguments))
+      if (last < 1 || last > std::ssize(arguments)) {
         Fail("the format '{}' lacks its value number {}", Printable(format), last);
+      }
       value = arguments[last - 1].Format(directive, row);
       if (!value) {
         Fail("%{} in the format '{}' does not suit {}", Printable({&directive.letter, 1}),
@@ -257,8 +263,12 @@ ExprPtr ResolveFormatString(Request& call) {
 Family FormattingFamily() {
   // clang-format off
   return {"Strings", {
-    {"format_number", {2}, "x, places", "The number with commas and so many decimal places, or by a pattern such as `'#,##0.00'`.", ResolveFormatNumber},
-    {"format_string printf", {1, kAnyNumber}, "format, value, ...", "The values in a format of Java's, with `%s`, `%d`, `%f`, `%e`, `%g`, `%x`, `%o`, `%b` and `%c`.", ResolveFormatString},
+    {"format_number", {2}, "x, places",
+     "The number with commas and so many decimal places, or by a pattern such as `'#,##0.00'`.",
+     ResolveFormatNumber},
+    {"format_string printf", {1, kAnyNumber}, "format, value, ...",
+     "The values in a format of Java's, with `%s`, `%d`, `%f`, `%e`, `%g`, `%x`, `%o`, `%b` and "
+     "`%c`.", ResolveFormatString},
   }};
   // clang-format on
 }

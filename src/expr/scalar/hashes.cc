@@ -70,13 +70,18 @@ Resolver RowHash(PoolVector<Word> (*hash)(const Batch&, const arrow::Schema&,
 Family HashFamily() {
   // clang-format off
   return {"Hashes", {
-    {"hash", {1, kAnyNumber}, "value, ...", "Spark's Murmur3 hash of the values, an INT.", RowHash(SparkHashes)},
-    {"xxhash64", {1, kAnyNumber}, "value, ...", "Spark's xxHash of the values, a BIGINT.", RowHash(SparkXxHashes)},
+    {"hash", {1, kAnyNumber}, "value, ...", "Spark's Murmur3 hash of the values, an INT.",
+     RowHash(SparkHashes)},
+    {"xxhash64", {1, kAnyNumber}, "value, ...", "Spark's xxHash of the values, a BIGINT.",
+     RowHash(SparkXxHashes)},
     {"md5", {1}, "bytes", "The MD5 digest, in hexadecimal.", RowWise(AppendDigest<128>)},
     {"sha1 sha", {1}, "bytes", "The SHA-1 digest, in hexadecimal.", RowWise(AppendDigest<160>)},
-    {"sha2", {2}, "bytes, bits", "The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.", RowWise(Sha2)},
+    {"sha2", {2}, "bytes, bits", "The SHA-2 digest of 224, 256, 384 or 512 bits, in hexadecimal.",
+     RowWise(Sha2)},
     {"crc32", {1}, "bytes", "The CRC-32 checksum.",
-     RowWise([](Bytes bytes) -> int64_t { return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()); })},
+     RowWise([](Bytes bytes) -> int64_t {
+       return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+     })},
   }};
   // clang-format on
 }

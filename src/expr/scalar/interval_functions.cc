@@ -139,25 +139,39 @@ ExprPtr ResolveWindow(Request& call) {
 Family IntervalFamily() {
   // clang-format off
   return {"Dates and times", {
-    {"extract", {2}, "field FROM source", "A field, such as YEAR, WEEK, DOW or SECOND, of a date, a time or an interval.", ResolveExtract},
-    {"date_part datepart", {2}, "field, source", "The same as `extract`, with the field as text.", ResolveExtract},
-    {"window", {2, 4}, "time, duration [, slide [, offset]]", "A struct with the `start` and `end` of the window, such as of `'1 hour'`, that holds the time.", ResolveWindow},
-    {"make_interval", {0, 7}, "[years, months, weeks, days, hours, minutes, seconds]", "An interval of the calendar.",
+    {"extract", {2}, "field FROM source",
+     "A field, such as YEAR, WEEK, DOW or SECOND, of a date, a time or an interval.",
+     ResolveExtract},
+    {"date_part datepart", {2}, "field, source", "The same as `extract`, with the field as text.",
+     ResolveExtract},
+    {"window", {2, 4}, "time, duration [, slide [, offset]]",
+     "A struct with the `start` and `end` of the window, such as of `'1 hour'`, that holds the "
+     "time.", ResolveWindow},
+    {"make_interval", {0, 7}, "[years, months, weeks, days, hours, minutes, seconds]",
+     "An interval of the calendar.",
      [](Request& call) {
-       return MakeInterval(call, 7, true, arrow::month_day_nano_interval(), RowKernel(
-           [](int32_t years, int32_t months, int32_t weeks, int32_t days, int32_t hours, int32_t minutes, int64_t micros) {
-             return Duration{Int128{years} * 12 + months, Int128{weeks} * 7 + days, TimeOf(hours, minutes, micros)}.ToCalendar();
-           }));
+       return MakeInterval(call, 7, true, arrow::month_day_nano_interval(),
+                           RowKernel([](int32_t years, int32_t months, int32_t weeks, int32_t days,
+                                        int32_t hours, int32_t minutes, int64_t micros) {
+                             return Duration{Int128{years} * 12 + months, Int128{weeks} * 7 + days,
+                                             TimeOf(hours, minutes, micros)}
+                                 .ToCalendar();
+                           }));
      }},
     {"make_dt_interval", {0, 4}, "[days, hours, minutes, seconds]", "An INTERVAL DAY TO SECOND.",
      [](Request& call) {
-       return MakeInterval(call, 4, true, IntervalType({kDay, kSecond}), RowKernel(
-           [](int32_t days, int32_t hours, int32_t minutes, int64_t micros) { return MicrosOf(days, TimeOf(hours, minutes, micros)); }));
+       return MakeInterval(
+           call, 4, true, IntervalType({kDay, kSecond}),
+           RowKernel([](int32_t days, int32_t hours, int32_t minutes, int64_t micros) {
+             return MicrosOf(days, TimeOf(hours, minutes, micros));
+           }));
      }},
     {"make_ym_interval", {0, 2}, "[years, months]", "An INTERVAL YEAR TO MONTH.",
      [](Request& call) {
-       return MakeInterval(call, 2, false, IntervalType({kYear, kMonth}), RowKernel(
-           [](int32_t years, int32_t months) { return Within({INT32_MIN, INT32_MAX}, Int128{years} * 12 + months); }));
+       return MakeInterval(call, 2, false, IntervalType({kYear, kMonth}),
+                           RowKernel([](int32_t years, int32_t months) {
+                             return Within({INT32_MIN, INT32_MAX}, Int128{years} * 12 + months);
+                           }));
      }},
   }};
   // clang-format on

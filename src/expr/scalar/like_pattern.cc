@@ -37,8 +37,10 @@ bool LikePattern::Matches(std::string_view text) const {
 
 inline bool LikePattern::RemovePrefix(const Run& run, std::string_view& text) {
   for (auto piece = run.begin();; PopFirst(text)) {
-    if (!piece->empty() && (text.empty() || text[0] != piece->front() || !text.starts_with(*piece)))
+    if (!piece->empty() &&
+        (text.empty() || text[0] != piece->front() || !text.starts_with(*piece))) {
       return false;
+    }
     text.remove_prefix(piece->size());
     if (++piece == run.end()) return true;
     if (text.empty()) return false;

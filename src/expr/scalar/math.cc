@@ -93,8 +93,9 @@ Resolver FloorOrCeiling(Rounding rounding) {
       return RoundToPlaces(call, rounding);
     }
     if (IsInteger(type)) return CastTo(call.args[0], arrow::int64());
-    if (IsDecimal(type))
+    if (IsDecimal(type)) {
       return DigitsOf(*type).scale == 0 ? call.args[0] : RoundToPlaces(call, rounding);
+    }
     return RowWise([rounding](double x) -> int64_t {
       const double whole = rounding == Rounding::kFloor ? std::floor(x) : std::ceil(x);
       if (std::abs(whole) < 0x1p63) return static_cast<int64_t>(whole);
@@ -126,12 +127,16 @@ Family MathFamily() {
   using std::numbers::pi;
   // clang-format off
   return {"Math", {
-    {"round", {1, 2}, "x [, places]", "`x` rounded, with halves away from 0.", Rounder(Rounding::kHalfUp)},
-    {"bround", {1, 2}, "x [, places]", "`x` rounded, with halves to the even digit.", Rounder(Rounding::kHalfEven)},
+    {"round", {1, 2}, "x [, places]", "`x` rounded, with halves away from 0.",
+     Rounder(Rounding::kHalfUp)},
+    {"bround", {1, 2}, "x [, places]", "`x` rounded, with halves to the even digit.",
+     Rounder(Rounding::kHalfEven)},
     {"floor", {1, 2}, "x [, places]", "`x` rounded down.", FloorOrCeiling(Rounding::kFloor)},
     {"ceil ceiling", {1, 2}, "x [, places]", "`x` rounded up.", FloorOrCeiling(Rounding::kCeiling)},
-    {"rint", {1}, "x", "The nearest whole DOUBLE, with halves to the even one.", Real(std::nearbyint)},
-    {"signum sign", {1}, "x", "-1.0, 0.0 or 1.0.", Real([](double x) { return x > 0 ? 1 : x < 0 ? -1 : x; })},
+    {"rint", {1}, "x", "The nearest whole DOUBLE, with halves to the even one.",
+     Real(std::nearbyint)},
+    {"signum sign", {1}, "x", "-1.0, 0.0 or 1.0.",
+     Real([](double x) { return x > 0 ? 1 : x < 0 ? -1 : x; })},
     {"sqrt", {1}, "x", "The square root.", Real(std::sqrt)},
     {"cbrt", {1}, "x", "The cube root.", Real(std::cbrt)},
     {"power pow", {2}, "x, y", "`x` to the power of `y`.", Real2(Power)},
@@ -141,7 +146,8 @@ Family MathFamily() {
     {"ln", {1}, "x", "The natural logarithm; NULL unless `x` is positive.", Logarithm(std::log)},
     {"log", {1, 2}, "[base,] x", "The logarithm, by default the natural one.", ResolveLog},
     {"log10", {1}, "x", "The logarithm to the base 10.", Logarithm(std::log10)},
-    {"log2", {1}, "x", "The logarithm to the base 2.", Logarithm([](double x) { return std::log(x) / std::numbers::ln2; })},
+    {"log2", {1}, "x", "The logarithm to the base 2.",
+     Logarithm([](double x) { return std::log(x) / std::numbers::ln2; })},
     {"log1p", {1}, "x", "`ln(1 + x)`.", Logarithm(std::log1p, -1)},
     {"sin", {1}, "x", "The sine.", Real(std::sin)},
     {"cos", {1}, "x", "The cosine.", Real(std::cos)},
@@ -150,19 +156,23 @@ Family MathFamily() {
     {"asin", {1}, "x", "The inverse sine.", Real(std::asin)},
     {"acos", {1}, "x", "The inverse cosine.", Real(std::acos)},
     {"atan", {1}, "x", "The inverse tangent.", Real(std::atan)},
-    {"atan2", {2}, "y, x", "The angle of the point (x, y).", Real2([](double y, double x) { return std::atan2(y + 0.0, x + 0.0); })},
+    {"atan2", {2}, "y, x", "The angle of the point (x, y).",
+     Real2([](double y, double x) { return std::atan2(y + 0.0, x + 0.0); })},
     {"sinh", {1}, "x", "The hyperbolic sine.", Real(std::sinh)},
     {"cosh", {1}, "x", "The hyperbolic cosine.", Real(std::cosh)},
     {"tanh", {1}, "x", "The hyperbolic tangent.", Real(std::tanh)},
     {"asinh", {1}, "x", "The inverse hyperbolic sine.", Real(std::asinh)},
     {"acosh", {1}, "x", "The inverse hyperbolic cosine.", Real(std::acosh)},
     {"atanh", {1}, "x", "The inverse hyperbolic tangent.", Real(std::atanh)},
-    {"degrees", {1}, "radians", "The angle in degrees.", Real([](double x) { return x * (180 / pi); })},
-    {"radians", {1}, "degrees", "The angle in radians.", Real([](double x) { return x * (pi / 180); })},
+    {"degrees", {1}, "radians", "The angle in degrees.",
+     Real([](double x) { return x * (180 / pi); })},
+    {"radians", {1}, "degrees", "The angle in radians.",
+     Real([](double x) { return x * (pi / 180); })},
     {"pi", {0}, "", "3.14159...", RowWise([] { return pi; })},
     {"e", {0}, "", "2.71828...", RowWise([] { return std::numbers::e; })},
     {"factorial", {1}, "n", "`n!`; NULL outside 0 to 20.", RowWise(Factorial)},
-    {"width_bucket", {4}, "x, from, to, count", "Which of `count` equal buckets holds `x`, from 1; 0 before them, and `count + 1` after.",
+    {"width_bucket", {4}, "x, from, to, count",
+     "Which of `count` equal buckets holds `x`, from 1; 0 before them, and `count + 1` after.",
      RowWise(WidthBucket)},
   }};
   // clang-format on

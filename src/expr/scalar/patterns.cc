@@ -30,7 +30,8 @@ ExprPtr ResolveCaselessLike(Request& call) {
 
 /// For functions of (text, pattern, ...).
 template <class Result, class... Rest>
-Resolver WithRegex(Result (*function)(const Regex&, Text, Rest...), RowWiseOptions options = {}) {
+Resolver WithRegex(Result (*function)(const Regex&, Text, Rest...),
+                   const RowWiseOptions& options = {}) {
   return [=](Request& call) {
     Prepared<Regex> regex(call, 1);
     RowWiseOptions own = options;
@@ -65,8 +66,9 @@ std::span<Text> GroupsUpTo(const Regex& regex, int64_t last) {
 }
 
 Text GroupAt(std::span<const Text> groups, int64_t number) {
-  if (number < 0 || number >= std::ssize(groups))
+  if (number < 0 || number >= std::ssize(groups)) {
     Fail("the regular expression has no group {}", number);
+  }
   return groups[number];
 }
 
@@ -115,8 +117,9 @@ void Split(ByteWriter& out, const Regex& regex, Text text, int32_t limit) {
   out.Append(packed::kPresent);
   regex.ForEachMatch(text, {&match, 1}, [&] {
     if (match.empty() &&
-        (match.begin() == text.begin() || (regex.is_empty() && match.end() == text.end())))
+        (match.begin() == text.begin() || (regex.is_empty() && match.end() == text.end()))) {
       return true;
+    }
     if (--left == 0) return false;
     AppendElement({std::exchange(done, match.end()), match.begin()}, out);
     return true;
@@ -179,20 +182,28 @@ Family PatternFamily() {
   const TypePtr texts = arrow::list(arrow::utf8());
   // clang-format off
   return {"Patterns", {
-    {"like", {2, 3}, "text, pattern [, escape]", "Whether all of the text fits a pattern, in which `%` is any characters and `_` any one.", ResolveLike},
-    {"ilike", {2, 3}, "text, pattern [, escape]", "The same as `like`, ignoring case.", ResolveCaselessLike},
-    {"rlike regexp regexp_like", {2}, "text, regex", "Whether some of the text matches.", WithRegex(IsFound)},
-    {"regexp_extract", {2, 3}, "text, regex [, group]", "A group, by default 1, of the first match; or empty text.",
+    {"like", {2, 3}, "text, pattern [, escape]",
+     "Whether all of the text fits a pattern, in which `%` is any characters and `_` any one.",
+     ResolveLike},
+    {"ilike", {2, 3}, "text, pattern [, escape]", "The same as `like`, ignoring case.",
+     ResolveCaselessLike},
+    {"rlike regexp regexp_like", {2}, "text, regex", "Whether some of the text matches.",
+     WithRegex(IsFound)},
+    {"regexp_extract", {2, 3}, "text, regex [, group]",
+     "A group, by default 1, of the first match; or empty text.",
      WithRegex(Extract, {.defaults = {IntLiteral(1)}})},
-    {"regexp_extract_all", {2, 3}, "text, regex [, group]", "An array with a group, by default 1, of each match.",
+    {"regexp_extract_all", {2, 3}, "text, regex [, group]",
+     "An array with a group, by default 1, of each match.",
      WithRegex(ExtractAll, {.defaults = {IntLiteral(1)}, .result = texts})},
     {"regexp_substr", {2}, "text, regex", "The first match, or NULL.", WithRegex(FirstMatch)},
     {"regexp_instr", {2, 3}, "text, regex", "Where the first match begins, from 1; or 0.",
      WithRegex(PlaceOfMatch, {.defaults = {IntLiteral(0)}})},
     {"regexp_count", {2}, "text, regex", "The number of matches.", WithRegex(CountMatches)},
-    {"regexp_replace", {3, 4}, "text, regex, replacement [, start]", "The text with each match replaced; `$1` stands for group 1.",
+    {"regexp_replace", {3, 4}, "text, regex, replacement [, start]",
+     "The text with each match replaced; `$1` stands for group 1.",
      WithRegex(ReplaceMatches, {.defaults = {IntLiteral(1)}})},
-    {"split", {2, 3}, "text, regex [, limit]", "An array of the parts between matches; at most `limit`, if that is positive.",
+    {"split", {2, 3}, "text, regex [, limit]",
+     "An array of the parts between matches; at most `limit`, if that is positive.",
      WithRegex(Split, {.defaults = {IntLiteral(-1)}, .result = texts})},
   }};
   // clang-format on

@@ -45,8 +45,9 @@ class Translator {
 
   void Group() {
     const std::string_view rest = text_.rest();
-    if (TextCursor flags(rest); flags.Accept('?') && flags.TakeAny("imsx").find('m') != rest.npos)
+    if (TextCursor flags(rest); flags.Accept('?') && flags.TakeAny("imsx").find('m') != rest.npos) {
       dollar_ = "$";
+    }
     const bool is_named = rest.starts_with("?<") && rest.find_first_of("=!") != 2;
     if (is_named || !rest.starts_with('?')) {
       group_names.emplace_back(is_named ? rest.substr(2, rest.find('>') - 2) : "");
@@ -107,8 +108,9 @@ Regex::Finder PlainFinder(std::string_view sought) {
   return [sought = std::string(sought)](std::string_view text, size_t from,
                                         std::span<std::string_view> groups) {
     const size_t found = FindText(text, sought, from);
-    if (found != std::string_view::npos && !groups.empty())
+    if (found != std::string_view::npos && !groups.empty()) {
       groups[0] = text.substr(found, sought.size());
+    }
     return found != std::string_view::npos;
   };
 }

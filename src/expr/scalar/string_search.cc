@@ -53,8 +53,10 @@ std::optional<Text> SplitPart(Text text, Text delimiter, int32_t number) {
   };
   int64_t skipped = number < 0 ? number + 1 : number - 1;
   if (number < 0) {
-    for (size_t end = end_of_part(0); end != Text::npos; end = end_of_part(end + delimiter.size()))
+    for (size_t end = end_of_part(0); end != Text::npos;
+         end = end_of_part(end + delimiter.size())) {
       ++skipped;
+    }
   }
   size_t begin = 0;
   for (; skipped > 0 && end_of_part(begin) != Text::npos; --skipped) {
@@ -99,16 +101,22 @@ Family StringSearchFamily() {
      RowWise([](Text text, Text part) { return text.starts_with(part); })},
     {"endswith", {2}, "text, part", "Whether the text ends with the part.",
      RowWise([](Text text, Text part) { return text.ends_with(part); })},
-    {"locate position", {2, 3}, "part, text [, start]", "Where the part first occurs, from 1; or 0.", ResolveLocate},
+    {"locate position", {2, 3}, "part, text [, start]",
+     "Where the part first occurs, from 1; or 0.", ResolveLocate},
     {"instr", {2}, "text, part", "Where the part first occurs, from 1; or 0.",
      RowWise([](Text text, Text part) { return Locate(part, text, 1); })},
-    {"replace", {2, 3}, "text, part [, replacement]", "The text with every occurrence of the part replaced, or removed.",
+    {"replace", {2, 3}, "text, part [, replacement]",
+     "The text with every occurrence of the part replaced, or removed.",
      RowWise(Replace, {.defaults = {TextLiteral("")}})},
-    {"substring_index", {3}, "text, delimiter, n", "What precedes the nth delimiter; for a negative `n`, what follows it, counting from the end.",
-     RowWise(SubstringIndex)},
-    {"split_part", {3}, "text, delimiter, n", "The nth field, from 1 or from the end; empty if there is none.",
-     RowWise(SplitPart, {.null_is_error = Message("split_part has no field 0: they count from 1, or from -1")})},
-    {"find_in_set", {2}, "text, list", "Its place, from 1, in a list with commas; or 0.", RowWise(FindInSet)},
+    {"substring_index", {3}, "text, delimiter, n",
+     "What precedes the nth delimiter; for a negative `n`, what follows it, counting from the "
+     "end.", RowWise(SubstringIndex)},
+    {"split_part", {3}, "text, delimiter, n",
+     "The nth field, from 1 or from the end; empty if there is none.",
+     RowWise(SplitPart, {.null_is_error =
+                             Message("split_part has no field 0: they count from 1, or from -1")})},
+    {"find_in_set", {2}, "text, list", "Its place, from 1, in a list with commas; or 0.",
+     RowWise(FindInSet)},
     {"levenshtein", {2, 3}, "a, b [, most]", "The edit distance; -1 if that is above `most`.",
      RowWise(Levenshtein, {.defaults = {IntLiteral(INT32_MAX)}})},
   }};

@@ -73,10 +73,14 @@ void Overlay(ByteWriter& out, T text, T part, int32_t position, int32_t length) 
 /// With two arguments, the characters come first unless `text_is_first`.
 Resolver Trimming(bool left, bool right, bool text_is_first = false) {
   const auto trim = [=](Text text, Text characters) {
-    for (Text rest = text; left && !rest.empty() && characters.find(PopFirst(rest)) != Text::npos;)
+    for (Text rest = text;
+         left && !rest.empty() && characters.find(PopFirst(rest)) != Text::npos;) {
       text = rest;
-    for (Text rest = text; right && !rest.empty() && characters.find(PopLast(rest)) != Text::npos;)
+    }
+    for (Text rest = text;
+         right && !rest.empty() && characters.find(PopLast(rest)) != Text::npos;) {
       text = rest;
+    }
     return text;
   };
   return [text_is_first, resolve = RowWise(trim, {.defaults = {TextLiteral(" ")}})](Request& call) {
@@ -88,8 +92,9 @@ Resolver Trimming(bool left, bool right, bool text_is_first = false) {
 Column Concat(const Inputs& in) {
   const std::vector<Reader<Text>> parts(in.columns.begin(), in.columns.end());
   return row_wise::WriteRows(in, [&](ByteWriter& out, int64_t row) {
-    for (const Reader<Text>& part : parts)
+    for (const Reader<Text>& part : parts) {
       out.Commit(CopyPadded(out.Reserve(part[row].size()), part[row]));
+    }
     return true;
   });
 }
@@ -172,8 +177,10 @@ void Translate(ByteWriter& out, Text text, Text from, Text to) {
 Family StringFamily() {
   // clang-format off
   return {"Strings", {
-    {"length char_length character_length len", {1}, "text", "The number of characters, or of a binary value's bytes.",
-     TextOrBytes([]<class T>(T) { return RowWise([](T text) -> int32_t { return Length(text); }); })},
+    {"length char_length character_length len", {1}, "text",
+     "The number of characters, or of a binary value's bytes.",
+     TextOrBytes(
+         []<class T>(T) { return RowWise([](T text) -> int32_t { return Length(text); }); })},
     {"octet_length", {1}, "text", "The number of bytes.",
      RowWise([](Text text) -> int32_t { return text.size(); })},
     {"bit_length", {1}, "text", "The number of bits.",
@@ -182,35 +189,52 @@ Family StringFamily() {
      RowWise([](ByteWriter& out, Text text) { AppendUpper(text, out); })},
     {"lower lcase", {1}, "text", "The text in small letters.",
      RowWise([](ByteWriter& out, Text text) { AppendLower(text, out); })},
-    {"initcap", {1}, "text", "The text in small letters, with a capital at its start and after each space.",
+    {"initcap", {1}, "text",
+     "The text in small letters, with a capital at its start and after each space.",
      RowWise([](ByteWriter& out, Text text) { AppendLower(text, out, /*capitalise=*/true); })},
-    {"substring substr", {2, 3}, "text, position [, length]", "The part from a position on, which counts from 1, or from the end if it is negative.",
+    {"substring substr", {2, 3}, "text, position [, length]",
+     "The part from a position on, which counts from 1, or from the end if it is negative.",
      TextOrBytes([]<class T>(T) {
-       return RowWise([](T text, int32_t position, int32_t length) { return Substring(text, position, length); },
+       return RowWise([](T text, int32_t position,
+                         int32_t length) { return Substring(text, position, length); },
                       {.defaults = {IntLiteral(INT32_MAX)}});
      })},
     {"left", {2}, "text, count", "The first characters.",
      [](Request& call) { return Call("substring", {call.args[0], IntLiteral(1), call.args[1]}); }},
     {"right", {2}, "text, count", "The last characters.",
      RowWise([](Text text, int32_t count) { return Substring(text, -int64_t{count}, count); })},
-    {"trim", {1, 2}, "[characters,] text", "The text without spaces, or these characters, at its ends.", Trimming(true, true)},
-    {"ltrim", {1, 2}, "[characters,] text", "The text without spaces, or these characters, at its start.", Trimming(true, false)},
-    {"rtrim", {1, 2}, "[characters,] text", "The text without spaces, or these characters, at its end.", Trimming(false, true)},
-    {"btrim", {1, 2}, "text [, characters]", "The text without spaces, or these characters, at its ends.", Trimming(true, true, true)},
-    {"lpad", {2, 3}, "text, length [, filler]", "The text cut to a length, or filled up to it on the left.", Padding(true)},
-    {"rpad", {2, 3}, "text, length [, filler]", "The text cut to a length, or filled up to it on the right.", Padding(false)},
+    {"trim", {1, 2}, "[characters,] text",
+     "The text without spaces, or these characters, at its ends.", Trimming(true, true)},
+    {"ltrim", {1, 2}, "[characters,] text",
+     "The text without spaces, or these characters, at its start.", Trimming(true, false)},
+    {"rtrim", {1, 2}, "[characters,] text",
+     "The text without spaces, or these characters, at its end.", Trimming(false, true)},
+    {"btrim", {1, 2}, "text [, characters]",
+     "The text without spaces, or these characters, at its ends.", Trimming(true, true, true)},
+    {"lpad", {2, 3}, "text, length [, filler]",
+     "The text cut to a length, or filled up to it on the left.", Padding(true)},
+    {"rpad", {2, 3}, "text, length [, filler]",
+     "The text cut to a length, or filled up to it on the right.", Padding(false)},
     {"repeat", {2}, "text, count", "The text so many times.",
-     RowWise([](ByteWriter& out, Text text, int32_t count) { AppendRepeated(text, count, out); }, {.can_fail = true})},
+     RowWise([](ByteWriter& out, Text text, int32_t count) { AppendRepeated(text, count, out); },
+             {.can_fail = true})},
     {"space", {1}, "count", "So many spaces.",
      [](Request& call) { return Call("repeat", {TextLiteral(" "), call.args[0]}); }},
-    {"concat", {0, kAnyNumber}, "value, ...", "Texts or arrays one after another; NULL if any is NULL.", ResolveConcat},
-    {"concat_ws", {1, kAnyNumber}, "separator, value, ...", "The texts and elements of arrays that are not NULL, with a separator between them.", ResolveConcatWithSeparator},
-    {"reverse", {1}, "value", "The characters of a text, or the elements of an array, last first.", ResolveReverse},
-    {"overlay", {3, 4}, "text, part, position [, length]", "The text with `part` in the place of as many characters, or of `length`.",
+    {"concat", {0, kAnyNumber}, "value, ...",
+     "Texts or arrays one after another; NULL if any is NULL.", ResolveConcat},
+    {"concat_ws", {1, kAnyNumber}, "separator, value, ...",
+     "The texts and elements of arrays that are not NULL, with a separator between them.",
+     ResolveConcatWithSeparator},
+    {"reverse", {1}, "value", "The characters of a text, or the elements of an array, last first.",
+     ResolveReverse},
+    {"overlay", {3, 4}, "text, part, position [, length]",
+     "The text with `part` in the place of as many characters, or of `length`.",
      TextOrBytes([]<class T>(T) {
        return RowWise(Overlay<T>, {.defaults = {IntLiteral(-1)}, .result = SqlTypeOf<T>()});
      })},
-    {"translate", {3}, "text, from, to", "The text with each character of `from` replaced by its partner in `to`, or else removed.", RowWise(Translate)},
+    {"translate", {3}, "text, from, to",
+     "The text with each character of `from` replaced by its partner in `to`, or else removed.",
+     RowWise(Translate)},
     {"elt", {2, kAnyNumber}, "n, text, ...", "Text number `n`, from 1.", ResolveElt},
     {"ascii", {1}, "text", "The code point of the first character, or 0.",
      RowWise([](Text text) { return text.empty() ? 0 : CodePointOf(text); })},

@@ -56,8 +56,9 @@ struct Unit {
 Unit ConstantUnit(Request& call) {
   const std::string name = call.ConstantText(0).value_or("NULL");
   const Unit unit(name);
-  if (unit.months == 0 && unit.micros == 0)
+  if (unit.months == 0 && unit.micros == 0) {
     Fail("{} has no unit \"{}\"", call.name, Printable(name));
+  }
   return unit;
 }
 
@@ -83,8 +84,9 @@ ExprPtr ResolveTruncateDate(Request& call) {
 ExprPtr ResolveTruncateTimestamp(Request& call) {
   return RowWise([units = Prepared<Unit>(call, 0)](Text name, Timestamp time) mutable {
     const Unit& unit = units(name);
-    if (unit.spans_days())
+    if (unit.spans_days()) {
       return AsTimestamp(MicrosOf(unit.FirstDay(FloorDiv(time.micros, kMicrosPerDay))));
+    }
     return AsTimestamp(unit.micros == 0
                            ? std::nullopt
                            : MicrosOf(0, Int128{time.micros} - FloorMod(time.micros, unit.micros)));
@@ -96,8 +98,9 @@ ExprPtr ResolveAdd(Request& call) {
   const TypePtr type = CoerceToEither(call, 2);
   call.Coerce(1, arrow::int64());
   return call.Finish(type, RowKernel([unit](Text /*name*/, int64_t count, int64_t micros) {
-                       if (unit.months == 0)
+                       if (unit.months == 0) {
                          return MicrosOf(0, Int128{count} * unit.micros + micros);
+                       }
                        return MonthsLater(
                            micros, std::clamp<int64_t>(count, INT32_MIN, INT32_MAX) * unit.months);
                      }),
@@ -108,8 +111,9 @@ ExprPtr ResolveAdd(Request& call) {
 ExprPtr ResolveDifference(Request& call) {
   return RowWise(
       [unit = ConstantUnit(call)](Text /*name*/, Timestamp start, Timestamp end) -> int64_t {
-        if (unit.months == 0)
+        if (unit.months == 0) {
           return static_cast<int64_t>((Int128{end.micros} - start.micros) / unit.micros);
+        }
         const auto place = [](Timestamp time) {
           const CivilDate date = CivilFromDays(FloorDiv(time.micros, kMicrosPerDay));
           return std::pair(date.year * 12 + date.month,
@@ -157,8 +161,9 @@ class Zones {
     auto found = zones_.find(name);
     if (found != zones_.end()) return found->second;
     const std::optional<TimeZone> zone = TimeZone::Find(name);
-    if (!zone)
+    if (!zone) {
       Fail("unknown time zone '{}'; write one such as 'Europe/Paris' or '+05:30'", Printable(name));
+    }
     return zones_.emplace(name, *zone).first->second;
   }
 
@@ -197,8 +202,9 @@ Resolver MakeTimestamp(const TypePtr& type, CastMode mode) {
     call.args.resize(6);
     for (int i = 0; i < 6; ++i) call.Coerce(i, i < 5 ? arrow::int32() : arrow::decimal128(16, 6));
     KernelTraits traits;
-    if (mode == CastMode::kAnsi)
+    if (mode == CastMode::kAnsi) {
       traits.null_is_error = Message("there is no time {0}-{1}-{2} {3}:{4}:{5}");
+    }
     const ExprPtr reading = call.Finish(type, RowKernel(make), traits);
     return zone ? Call("to_utc_timestamp", {reading, zone}) : reading;
   };
@@ -213,22 +219,37 @@ Family TimestampFamily() {
     {"hour", {1}, "time", "The hour, from 0 to 23.", Field(kMicrosPerHour, 24)},
     {"minute", {1}, "time", "The minute.", Field(kMicrosPerMinute, 60)},
     {"second", {1}, "time", "The whole seconds.", Field(kMicrosPerSecond, 60)},
-    {"trunc", {2}, "date, unit", "The first day of its `'year'`, `'quarter'`, `'month'` or `'week'`; NULL for another unit.", ResolveTruncateDate},
-    {"date_trunc", {2}, "unit, time", "The start of its unit, from `'year'` to `'microsecond'`; NULL for another unit.", ResolveTruncateTimestamp},
-    {"timestampadd", {3}, "unit, count, time", "The time so many units, from YEAR to MICROSECOND, later.", ResolveAdd},
-    {"timestampdiff", {3}, "unit, start, end", "The whole units from `start` to `end`.", ResolveDifference},
+    {"trunc", {2}, "date, unit",
+     "The first day of its `'year'`, `'quarter'`, `'month'` or `'week'`; NULL for another unit.",
+     ResolveTruncateDate},
+    {"date_trunc", {2}, "unit, time",
+     "The start of its unit, from `'year'` to `'microsecond'`; NULL for another unit.",
+     ResolveTruncateTimestamp},
+    {"timestampadd", {3}, "unit, count, time",
+     "The time so many units, from YEAR to MICROSECOND, later.", ResolveAdd},
+    {"timestampdiff", {3}, "unit, start, end", "The whole units from `start` to `end`.",
+     ResolveDifference},
     {"unix_seconds", {1}, "time", "The seconds since 1970.", CountSince1970(kMicrosPerSecond)},
     {"unix_millis", {1}, "time", "The milliseconds since 1970.", CountSince1970(1000)},
     {"unix_micros", {1}, "time", "The microseconds since 1970.", CountSince1970(1)},
-    {"timestamp_seconds", {1}, "seconds", "The time so many seconds after the start of 1970.", FromCount(kMicrosPerSecond)},
-    {"timestamp_millis", {1}, "milliseconds", "The time so many milliseconds after the start of 1970.", FromCount(1000)},
-    {"timestamp_micros", {1}, "microseconds", "The time so many microseconds after the start of 1970.", FromCount(1)},
-    {"from_utc_timestamp", {2}, "time, zone", "What the zone's clocks show at that time.", ZoneShift(false)},
-    {"to_utc_timestamp", {2}, "time, zone", "The time at which the zone's clocks show this.", ZoneShift(true)},
-    {"convert_timezone", {2, 3}, "[from_zone,] to_zone, time", "What one zone's clocks show when the other's show this.", ResolveConvertZone},
-    {"make_timestamp", {6, 7}, "year, month, day, hour, minute, seconds [, zone]", "That time.", MakeTimestamp(TimestampType(), kAnsi)},
-    {"make_timestamp_ntz", {6}, "year, month, day, hour, minute, seconds", "That TIMESTAMP_NTZ.", MakeTimestamp(TimestampNtzType(), kAnsi)},
-    {"try_make_timestamp", {6, 7}, "year, month, day, hour, minute, seconds [, zone]", "That time, or NULL if there is none.", MakeTimestamp(TimestampType(), kTry)},
+    {"timestamp_seconds", {1}, "seconds", "The time so many seconds after the start of 1970.",
+     FromCount(kMicrosPerSecond)},
+    {"timestamp_millis", {1}, "milliseconds",
+     "The time so many milliseconds after the start of 1970.", FromCount(1000)},
+    {"timestamp_micros", {1}, "microseconds",
+     "The time so many microseconds after the start of 1970.", FromCount(1)},
+    {"from_utc_timestamp", {2}, "time, zone", "What the zone's clocks show at that time.",
+     ZoneShift(false)},
+    {"to_utc_timestamp", {2}, "time, zone", "The time at which the zone's clocks show this.",
+     ZoneShift(true)},
+    {"convert_timezone", {2, 3}, "[from_zone,] to_zone, time",
+     "What one zone's clocks show when the other's show this.", ResolveConvertZone},
+    {"make_timestamp", {6, 7}, "year, month, day, hour, minute, seconds [, zone]", "That time.",
+     MakeTimestamp(TimestampType(), kAnsi)},
+    {"make_timestamp_ntz", {6}, "year, month, day, hour, minute, seconds", "That TIMESTAMP_NTZ.",
+     MakeTimestamp(TimestampNtzType(), kAnsi)},
+    {"try_make_timestamp", {6, 7}, "year, month, day, hour, minute, seconds [, zone]",
+     "That time, or NULL if there is none.", MakeTimestamp(TimestampType(), kTry)},
   }};
   // clang-format on
 }

@@ -123,8 +123,9 @@ struct Url {
     const size_t colon =
         std::min(server.find(':', server.starts_with('[') ? server.find(']') : 0), server.size());
     if (!IsHost(server.substr(0, colon)) ||
-        server.find_first_not_of("0123456789", colon + 1) != Text::npos)
+        server.find_first_not_of("0123456789", colon + 1) != Text::npos) {
       return;
+    }
     host = server.substr(0, colon);
     if (after_user) user = text;
   }
@@ -147,8 +148,9 @@ MaybeText ValueOfKey(MaybeText query, Text key) {
   while (query) {
     Text pair = *query;
     query = CutAfter(pair, '&');
-    if (pair.starts_with(key) && pair.substr(key.size()).starts_with('='))
+    if (pair.starts_with(key) && pair.substr(key.size()).starts_with('=')) {
       return pair.substr(key.size() + 1);
+    }
   }
   return std::nullopt;
 }
@@ -157,8 +159,9 @@ Resolver UrlPart(CastMode mode) {
   return [mode](Request& call) {
     const auto part_of = [mode](Text text, Text name) {
       const std::optional<Url> url = Url::Parse(text);
-      if (!url && mode == CastMode::kAnsi)
+      if (!url && mode == CastMode::kAnsi) {
         Fail("'{}' is not a URL; try_parse_url gives NULL instead", Printable(text));
+      }
       return url ? url->Part(name) : std::nullopt;
     };
     const auto value_of = [part_of](Text text, Text name, Text key) {
@@ -175,13 +178,17 @@ Resolver UrlPart(CastMode mode) {
 Family UrlFamily() {
   // clang-format off
   return {"URLs", {
-    {"parse_url", {2, 3}, "url, part [, key]", "Its HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO, or the value of a key of its QUERY.",
-     UrlPart(CastMode::kAnsi)},
-    {"try_parse_url", {2, 3}, "url, part [, key]", "The same as `parse_url`, but NULL for what is no URL.", UrlPart(CastMode::kTry)},
+    {"parse_url", {2, 3}, "url, part [, key]",
+     "Its HOST, PATH, QUERY, REF, PROTOCOL, FILE, AUTHORITY or USERINFO, or the value of a key "
+     "of its QUERY.", UrlPart(CastMode::kAnsi)},
+    {"try_parse_url", {2, 3}, "url, part [, key]",
+     "The same as `parse_url`, but NULL for what is no URL.", UrlPart(CastMode::kTry)},
     {"url_encode", {1}, "text", "The text as a web form encodes it.", RowWise(Encode)},
     {"url_decode", {1}, "text", "The reverse of `url_encode`.",
-     RowWise(Decode, {.null_is_error = Message("{0} has a broken % escape; try_url_decode gives NULL instead")})},
-    {"try_url_decode", {1}, "text", "The same as `url_decode`, but NULL for a broken escape.", RowWise(Decode)},
+     RowWise(Decode, {.null_is_error = Message(
+                          "{0} has a broken % escape; try_url_decode gives NULL instead")})},
+    {"try_url_decode", {1}, "text", "The same as `url_decode`, but NULL for a broken escape.",
+     RowWise(Decode)},
   }};
   // clang-format on
 }

@@ -33,8 +33,9 @@ void AppendCapital(int32_t code, bool as_title, ByteWriter& out) {
       utf8proc_category(code) == UTF8PROC_CATEGORY_LU
           ? 1
           : utf8proc_decompose_char(code, folded.data(), folded.size(), UTF8PROC_CASEFOLD, nullptr);
-  if (count <= 1)
+  if (count <= 1) {
     return AppendCodePoint(as_title ? utf8proc_totitle(code) : utf8proc_toupper(code), out);
+  }
   for (int i = 0; i < count; ++i) {
     AppendCodePoint(as_title && i > 0 ? folded[i] : utf8proc_toupper(folded[i]), out);
   }

@@ -17,8 +17,9 @@ inline bool IsAscii(std::string_view text) {
     for (const char byte : text) bits |= byte;
   } else {
     bits = Load<uint64_t>(text.data() + text.size() - sizeof(bits));
-    for (size_t i = 0; i + sizeof(bits) < text.size(); i += sizeof(bits))
+    for (size_t i = 0; i + sizeof(bits) < text.size(); i += sizeof(bits)) {
       bits |= Load<uint64_t>(&text[i]);
+    }
   }
   return (bits & 0x8080808080808080) == 0;
 }

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from faults import kill_at, restored, succeed
 from support import TINY, counters, imbalance, measures_memory, resident_megabytes, riffle
 
 SHUFFLE = "/*+ SHUFFLE_HASH(r) */"
@@ -156,3 +157,31 @@ def test_a_second_join_on_the_same_key_exchanges_one_side():
         FROM l JOIN r x ON k = x.j LEFT JOIN r y ON k = y.j"""
     assert answer(query, ranks=3) == by_duckdb(query)
     assert sum("exchange hash" in stage["name"] for stage in stages()) == 3
+
+
+@pytest.mark.parametrize("committed", [1, 2])
+@pytest.mark.parametrize(
+    ("condition", "ranks"),
+    [("c = k AND pos < hi AND pos + 30 > lo", (3, 2)), ("c = k AND (pos + lo) % 97 = 0", (2, 5))],
+)
+def test_copied_rows_are_settled_after_a_restart_on_other_ranks(condition, ranks, committed):
+    make_genome(6000, 400)
+    query = f"""SELECT {SHUFFLE} count(*), count(pos), count(lo), sum(lo * pos)::BIGINT
+        FROM l FULL JOIN r ON {condition}"""
+    job = ["sql", *TABLES, "-e", query, "-o", "out.parquet"]
+    kill_at("stage-committed", *job, count=committed, ranks=ranks[0])
+    succeed(*job, ranks=ranks[1])
+    assert restored().count(True) == committed
+    assert result() == by_duckdb(query)
+
+
+def test_equal_subqueries_that_different_joins_narrow_have_checkpoints_of_their_own():
+    make("l", "i % 5000 AS k, i AS a", 50_000)
+    make("r", "i AS j", 100)
+    part = """SELECT j, total FROM r JOIN (SELECT k, sum(a) AS total FROM l GROUP BY k) ON k = j
+        WHERE hash(j) % 2 {} 0"""
+    query = f"SELECT j, total FROM ({part.format('=')} UNION ALL {part.format('<>')})"
+    job = ["sql", *TABLES, "-e", query, "-o", "out.parquet"]
+    kill_at("stage-committed", *job, ranks=2)
+    succeed(*job, ranks=3)
+    assert result() == [(j, 10 * j + 225_000) for j in range(100)]

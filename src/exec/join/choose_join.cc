@@ -9,14 +9,19 @@ constexpr int64_t kInCacheBytes = 16 * kMiB;
 
 // Costs are nanoseconds on one rank, as measured for tables that have outgrown the cache.
 
-double BroadcastCost(const Extent& built, double probing_rows, bool is_dense) {
+double BroadcastCost(const PreparedJoin& join, const Extent& built, double probing_rows,
+                     bool is_dense) {
   const double row_bytes = static_cast<double>(built.bytes) / std::max<int64_t>(built.rows, 1);
+  const double fetched_bytes = join.rules.pairs ? row_bytes : join.condition ? sizeof(int64_t) : 0;
   return built.rows * ((is_dense ? 5 : 25) + 1.5 * row_bytes) +
-         probing_rows * ((is_dense ? 2 : 15) + 1.2 * row_bytes);
+         probing_rows * ((is_dense ? 2 : 15) + 1.2 * fetched_bytes);
 }
 
-double ExchangeCost(double bytes, int64_t free_bytes) {
-  return bytes * (bytes > 4.0 * free_bytes ? 4 : 1.4);
+double ExchangeCost(const BySide<Extent>& extents, int ranks, int64_t free_bytes) {
+  Extent both = extents[kLeft];
+  both += extents[kRight];
+  const bool spills = both.bytes / ranks > 4 * free_bytes;
+  return (both.rows * 8.0 + both.bytes * (spills ? 4 : 1.2)) / ranks;
 }
 
 }  // namespace
@@ -57,11 +62,10 @@ JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join,
                         size, ranks)};
   }
   if (built_bytes <= kInCacheBytes) return {kBroadcast, smaller, size + " and stays in cache"};
-  const double exchange_cost = ExchangeCost(
-      (static_cast<double>(larger.bytes) + extents[smaller].bytes) / ranks, free_bytes);
+  const double exchange_cost = ExchangeCost(extents, ranks, free_bytes);
   const auto is_cheaper = [&](bool is_dense) {
-    return BroadcastCost(extents[smaller], static_cast<double>(larger.rows) / ranks, is_dense) <
-           exchange_cost;
+    return BroadcastCost(join, extents[smaller], static_cast<double>(larger.rows) / ranks,
+                         is_dense) < exchange_cost;
   };
   if (is_cheaper(false)) {
     return {kBroadcast, smaller, size + ", and the other would cost more to exchange"};

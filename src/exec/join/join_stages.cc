@@ -14,6 +14,12 @@
 namespace riffle {
 namespace {
 
+bool IsWholeTable(const Plan& plan) {
+  if (const auto* project = plan.As<ProjectNode>()) return IsWholeTable(*project->input);
+  const auto* scan = plan.As<ScanNode>();
+  return scan != nullptr && !scan->filter && scan->narrowings.empty();
+}
+
 /// Runs the side that looks smaller first and holds it. Its true size then picks the strategy, and
 /// its keys narrow the other side before any of that runs.
 class JoinLowering {
@@ -81,9 +87,21 @@ class JoinLowering {
     return ChooseJoin(context_, *join_, {facts(kLeft), facts(kRight)});
   }
 
+  /// A whole table gains more from the other side's keys than that does from the table's.
+  Side SideToRunFirst() const {
+    constexpr int64_t kMostExcess = 4;
+    const Side smaller = SmallerSide(extents_);
+    const int64_t bytes = BuiltBytes(extents_[smaller]);
+    const bool waits =
+        bytes > kTinySideBytes && !join_->keys.empty() && !join_->rules.unmatched[smaller] &&
+        BuiltBytes(extents_[Other(smaller)]) / kMostExcess < bytes &&
+        IsWholeTable(*lasting_->plans[smaller]) && !IsWholeTable(*lasting_->plans[Other(smaller)]);
+    return waits ? Other(smaller) : smaller;
+  }
+
   void LowerBoth() {
     for (const Side side : kSides) extents_[side] = EstimateExtent(*lasting_->plans[side]);
-    const Side first = join_->hinted_side.value_or(SmallerSide(extents_));
+    const Side first = join_->hinted_side.value_or(SideToRunFirst());
     const Side second = Other(first);
     const bool may_broadcast =
         join_->strategy == JoinStrategy::kAuto || join_->strategy == JoinStrategy::kBroadcast;

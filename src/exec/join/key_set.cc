@@ -14,9 +14,11 @@
 namespace riffle {
 namespace {
 
-/// A bitmap may take this much more than a Bloom filter, as it is exact and read in key order.
-constexpr uint64_t kMostBitsPerKey = 512;
-constexpr uint64_t kFewBits = 8 * kMiB;
+/// A bitmap is exact, needs no hash and is read in key order, so it may take far more than a Bloom
+/// filter, as long as clearing it costs little beside filling or searching it.
+uint64_t MostBits(int64_t keys, int64_t searches) {
+  return std::max({8 * kMiB, 512 * keys, std::min(4 * searches, 128 * kMiB)});
+}
 
 bool IsSignedWord(const TypePtr& type) {
   const ColumnType held = TypeOf(*type);
@@ -101,7 +103,7 @@ class KeySet::Filter final : public KeyFilter {
 };
 
 std::shared_ptr<const KeySet> KeySet::Of(RankContext& context, const Source& source, int column,
-                                         int64_t rows) {
+                                         int64_t rows, int64_t sought) {
   const TypePtr& type = source.schema()->field(column)->type();
   const Tuning& tuning = context.common_tuning;
   const int64_t most_words = std::min(tuning.store_bytes / 16, tuning.message_bytes) / 8;
@@ -112,8 +114,8 @@ std::shared_ptr<const KeySet> KeySet::Of(RankContext& context, const Source& sou
     set->least_ = range.min;
     set->greatest_ = range.max;
     is_exact = range.min > range.max ||
-               set->span() - 1 <
-                   std::min<uint64_t>(std::max(kFewBits, kMostBitsPerKey * rows), 64 * most_words);
+               set->span() - 1 < std::min<uint64_t>(MostBits(rows, sought / context.comm.size()),
+                                                    64 * most_words);
   }
   const int64_t words = (is_exact ? set->span() : rows * BloomFilter::kBitsPerKey) / 64 + 1;
   if (context.comm.Any(words > most_words + 1 || !set->memory_.TryResize(8 * words)))

@@ -14,9 +14,10 @@ namespace riffle {
 /// integers that lie close enough; otherwise as a Bloom filter. Thread-safe once made.
 class KeySet {
  public:
-  /// Collective; null on all ranks if there is no memory for it. `rows` is the table's.
+  /// Collective; null on all ranks if there is no memory for it. `rows` is the table's, and
+  /// `sought` about how many values will be looked for.
   static std::shared_ptr<const KeySet> Of(RankContext& context, const Source& source, int column,
-                                          int64_t rows);
+                                          int64_t rows, int64_t sought);
 
   /// Whether a column's values are integers that would index a table directly. Collective.
   static bool AreDense(RankContext& context, const Source& source, int column, int64_t rows);

@@ -58,7 +58,7 @@ class Narrower {
     int64_t scanned_rows = 0;
     for (const Extent& file : node.dataset->extents) scanned_rows += file.rows;
     if (scanned_rows < keys_ * kLeastScannedRowsPerKey) return false;
-    if (!set_) set_ = KeySet::Of(context_, rows_, column_, keys_);
+    if (!set_) set_ = KeySet::Of(context_, rows_, column_, keys_, scanned_rows);
     if (!*set_) return false;
     const auto filter = KeySet::FilterFor(*set_, plan.schema->field(column)->type());
     filter->is_required = grouped;

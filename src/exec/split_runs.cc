@@ -4,7 +4,10 @@
 
 namespace riffle {
 
-SplitRuns::SplitRuns(std::unique_ptr<Source> source, int threads) : source_(std::move(source)) {
+SplitRuns::SplitRuns(const Stages& stages, std::unique_ptr<Source> source, int64_t splits_if_saved)
+    : source_(std::move(source)) {
+  const int threads = stages.context().threads;
+  const int64_t most_splits = stages.saved() != nullptr ? splits_if_saved : INT64_MAX;
   const std::vector<double> shares =
       threads == 1 ? std::vector{1.0} : std::vector{12 / 16.0, 3 / 16.0, 1 / 16.0};
   const std::vector<Extent>& splits = source_->splits();
@@ -13,7 +16,7 @@ SplitRuns::SplitRuns(std::unique_ptr<Source> source, int threads) : source_(std:
   double run_end = 0;
   for (int split = 0; split < splits.size(); ++split) {
     const double weight = splits[split].rows + 1;
-    if (before + weight / 2 > run_end) {
+    if (before + weight / 2 > run_end || split - first_splits_.back() == most_splits) {
       const size_t round = std::min(extents_.size() / threads, shares.size() - 1);
       run_end = before + total * shares[round] / threads;
       first_splits_.push_back(split);

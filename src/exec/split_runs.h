@@ -1,6 +1,6 @@
 #pragma once
 
-#include "columns/source.h"
+#include "exec/stages.h"
 
 namespace riffle {
 
@@ -8,8 +8,11 @@ namespace riffle {
 /// many rows. Later runs are shorter, so that threads finish together.
 class SplitRuns {
  public:
-  SplitRuns(std::unique_ptr<Source> source, int threads);
+  /// A stage that stops early finishes the runs that it has begun. So with a checkpoint, they have
+  /// at most `splits_if_saved` splits.
+  SplitRuns(const Stages& stages, std::unique_ptr<Source> source, int64_t splits_if_saved = 16);
 
+  const SchemaPtr& schema() const { return source_->schema(); }
   const std::vector<Extent>& extents() const { return extents_; }
 
   /// Streams a run as ReadInPlace does, and releases its splits: each run is read once.

@@ -94,13 +94,11 @@ class Candidates {
 /// For an exchange, which reads all columns, once.
 class CandidateSource final : public Source {
  public:
-  CandidateSource(RankContext& context, std::unique_ptr<Source> input, const TopNode& node)
-      : Source(input->schema(), {}),
+  CandidateSource(RankContext& context, SplitRuns runs, const TopNode& node)
+      : Source(runs.schema(), runs.extents()),
         context_(context),
-        runs_(std::move(input), context.threads),
-        node_(node) {
-    splits_ = runs_.extents();
-  }
+        runs_(std::move(runs)),
+        node_(node) {}
 
   void Read(int split, std::span<const int> /*columns*/, const BatchSink& sink) const override {
     Candidates candidates(node_, *schema(), context_.tuning.work_bytes / 4, sink);
@@ -142,11 +140,15 @@ Pipeline Lower(Stages& stages, const TopNode& node, const Plan& plan) {
   ExchangeStage stage(stages, plan);
   if (!stage.restored()) {
     Pipeline input = Lower(stages, *node.input);
-    input.source = std::make_unique<CandidateSource>(context, std::move(input.source), node);
+    // Each run gives as many rows as are wanted, so runs are longer where those are many.
+    SplitRuns runs(stages, std::move(input.source), 16 + node.rows / 64);
+    input.source = std::make_unique<CandidateSource>(context, std::move(runs), node);
     input.name += " > local " + name;
     stage.Run(std::move(input), "gather", [](const Source&) {
-      return Routing{
-          {1}, [](const Batch& batch, uint64_t) { return Grouping::AllTo(batch.rows, 0, 1); }};
+      const auto to_one = [](const Batch& batch, uint64_t) {
+        return Grouping::AllTo(batch.rows, 0, 1);
+      };
+      return Routing{{1}, to_one, /*resumes_midway=*/true};
     });
   }
   if (stages.only_explains()) return {stage.Explained(plan.schema), name};

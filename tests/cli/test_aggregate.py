@@ -1,6 +1,10 @@
 """Aggregation, top-k and limits on inputs that make them change strategy, against DuckDB."""
 
+import signal
+from pathlib import Path
+
 import duckdb
+import faults
 import pytest
 from support import (
     TINY,
@@ -139,6 +143,40 @@ def test_a_hot_key_does_not_pile_up_on_one_rank():
     assert imbalance(counters("rows_written")) < 1.1
 
 
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        (
+            "SELECT k, count(*) AS n, collect_list(id) AS ids FROM facts GROUP BY k",
+            "SELECT k, count(*), list(id ORDER BY id) FROM facts GROUP BY k",
+        ),
+        ("SELECT sum(k), last(note) FROM facts", "SELECT sum(k), max_by(note, id) FROM facts"),
+        (
+            "SELECT id FROM facts ORDER BY k LIMIT 50",
+            "SELECT id FROM facts ORDER BY k, id LIMIT 50",
+        ),
+    ],
+)
+def test_a_stage_that_stops_early_keeps_its_work_and_resumes_on_other_ranks(query, expected):
+    faults.write_inputs()
+    words = ["sql", "--table", "facts=facts.parquet", "-e", query, "-o", "out", "--threads", 1]
+    tuning = faults.SMALL + ",split_bytes=1KB"
+    stop = faults.fault("split-sent", 1, signal.SIGUSR1)
+    assert faults.resumable(*words, env=stop, tuning=tuning).returncode == 75
+    # Of three runs of splits it has done one, so it never gets to a third again.
+    assert not faults.succeed(*words, env=faults.fault("split-sent", 3), tuning=tuning)
+    facts = duckdb.connect()
+    facts.read_parquet("facts.parquet").create_view("facts")
+    found = facts.sql("FROM 'out/*.parquet'").fetchall()
+    assert sorted(found) == sorted(facts.sql(expected).fetchall())
+
+    words[words.index("out")] = "again"
+    faults.kill_at("stage-committed", *words, ranks=2)
+    faults.succeed(*words, ranks=3)
+    assert faults.restored() == [True, False]
+    assert sorted(facts.sql("FROM 'again/*.parquet'").fetchall()) == sorted(found)
+
+
 @measures_memory
 @pytest.mark.parametrize(
     ("query", "expected"),
@@ -154,5 +192,4 @@ def test_many_values_keep_to_the_budget(query, expected):
     table = "SELECT id, id * 2654435761 % 4294967296 AS k FROM range(12000000)"
     words = ["sql", "-e", f"WITH t AS ({table}) {query}", "-o", "out.csv", "--memory", "64MB"]
     assert resident_megabytes(*words, ranks=2) < 64 + 2 * 100
-    with open("out.csv") as out:
-        assert out.read().splitlines()[1] == expected
+    assert Path("out.csv").read_text().splitlines()[1] == expected

@@ -44,14 +44,16 @@ SchemaPtr KeysAndStates(const Exprs& keys, const Aggregates& aggregates) {
   return arrow::schema(fields);
 }
 
-Routing RouteByKeys(RankContext& context, const Source& states, size_t key_count) {
+Routing RouteByKeys(RankContext& context, const ExchangeStage& stage, const Source& states,
+                    size_t key_count) {
   // The input's size may be a low estimate, and partitions that stay empty cost next to nothing.
   const int64_t least_bytes = 16 * context.common_tuning.partition_bytes;
   const int64_t bytes = std::max(TotalExtent(context, states).bytes, least_bytes);
-  const uint32_t partitions = key_count == 0 ? 1 : ChoosePartitionCount(context, bytes);
+  const Decisions decisions = stage.unfinished().value_or(
+      Decisions{key_count == 0 ? 1 : ChoosePartitionCount(context, bytes)});
   std::vector<ColumnType> key_types = TypesOf(*states.schema());
   key_types.resize(key_count);
-  return {{partitions}, KeyRouter(key_types, partitions, 0)};
+  return {decisions, KeyRouter(key_types, decisions.partitions, 0), /*resumes_midway=*/true};
 }
 
 }  // namespace
@@ -72,10 +74,12 @@ Pipeline Lower(Stages& stages, const AggregateNode& node, const Plan& plan) {
     Pipeline input = Lower(stages, *branches.input);
     input.name += " > local aggregate";
     if (branches.exprs.size() > 1) input.name += fmt::format(" x{}", branches.exprs.size());
-    input.source = AggregateLocally(context, std::move(input.source), std::move(branches.exprs),
-                                    aggregates, stored);
+    input.source = AggregateLocally(context, SplitRuns(stages, std::move(input.source)),
+                                    std::move(branches.exprs), aggregates, stored);
     stage.Run(std::move(input), keys.empty() ? "gather" : fmt::format("exchange hash({})", keys),
-              [&](const Source& states) { return RouteByKeys(context, states, node.keys.size()); });
+              [&](const Source& states) {
+                return RouteByKeys(context, stage, states, node.keys.size());
+              });
   }
   const std::string name = fmt::format("aggregate({})", keys);
   if (stages.only_explains()) return {stage.Explained(plan.schema), name};

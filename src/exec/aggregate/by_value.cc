@@ -11,8 +11,6 @@
 namespace riffle {
 namespace {
 
-bool SameExpr(const ExprPtr& a, const ExprPtr& b) { return Same(*a, *b); }
-
 bool NeedsValues(const AggregateCall& call) {
   return call.distinct || call.name == "collect_set" || call.name == "mode" || IsPercentile(call);
 }

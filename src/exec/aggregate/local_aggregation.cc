@@ -7,7 +7,6 @@
 #include "columns/take.h"
 #include "exec/aggregate/group_keys.h"
 #include "exec/aggregate/group_table.h"
-#include "exec/split_runs.h"
 #include "expr/evaluate.h"
 
 namespace riffle {
@@ -154,11 +153,11 @@ class Reducer {
 
 class LocalSource final : public Source {
  public:
-  LocalSource(RankContext& context, std::unique_ptr<Source> input, std::vector<Exprs> branches,
+  LocalSource(RankContext& context, SplitRuns input, std::vector<Exprs> branches,
               Aggregates aggregates, SchemaPtr keys_and_states)
       : Source(std::move(keys_and_states), {}),
         context_(context),
-        runs_(std::move(input), context.threads),
+        runs_(std::move(input)),
         branches_(std::move(branches)),
         aggregates_(std::move(aggregates)) {
     int64_t row_bytes = 0;
@@ -201,7 +200,7 @@ class LocalSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> AggregateLocally(RankContext& context, std::unique_ptr<Source> input,
+std::unique_ptr<Source> AggregateLocally(RankContext& context, SplitRuns input,
                                          std::vector<Exprs> branches, const Aggregates& aggregates,
                                          SchemaPtr keys_and_states) {
   return std::make_unique<LocalSource>(context, std::move(input), std::move(branches), aggregates,

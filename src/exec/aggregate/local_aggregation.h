@@ -1,7 +1,6 @@
 #pragma once
 
-#include "columns/source.h"
-#include "comm/rank_context.h"
+#include "exec/split_runs.h"
 #include "expr/aggregate/aggregates.h"
 
 namespace riffle {
@@ -11,7 +10,7 @@ namespace riffle {
 ///
 /// Each branch gives every row keys, and then the inputs of `aggregates`. Grouping sets have a
 /// branch each, because some reduce well and others not at all.
-std::unique_ptr<Source> AggregateLocally(RankContext& context, std::unique_ptr<Source> input,
+std::unique_ptr<Source> AggregateLocally(RankContext& context, SplitRuns input,
                                          std::vector<Exprs> branches, const Aggregates& aggregates,
                                          SchemaPtr keys_and_states);
 

@@ -58,6 +58,8 @@ void CheckOrderable(const Request& request, size_t i);
 /// Casts argument i and makes it a literal; fails if it is NULL or not constant.
 const Column& ConstantArgument(Request& request, size_t i, const TypePtr& type);
 
+inline bool SameExpr(const ExprPtr& a, const ExprPtr& b) { return Same(*a, *b); }
+
 /// `value`, but NULL and not evaluated unless `condition`, which may be null, is true.
 ExprPtr OnlyWhere(const ExprPtr& condition, const ExprPtr& value);
 

@@ -24,8 +24,6 @@ struct Aggregates::Layout {
 
 namespace {
 
-bool SameExpr(const ExprPtr& a, const ExprPtr& b) { return Same(*a, *b); }
-
 void Append(Batch more, Batch& whole) {
   std::ranges::move(more.columns, std::back_inserter(whole.columns));
 }

@@ -33,26 +33,36 @@ std::optional<ColumnSummary> SummaryOf(const Query& query, const Dataset& datase
                        : KnownSummary(dataset, column);
 }
 
-double ScanRows(const Query& query, const ScanNode& scan) {
-  const double all = ExtentOf(*scan.dataset).rows;
+/// The share of a scan's rows that the joins above it let through.
+double ShareWanted(const Query& query, const Plan& table) {
+  const auto* scan = table.As<ScanNode>();
+  if (!scan) return 1;
+  const double all = std::max<int64_t>(TableRows(table), 1);
   double share = 1;
-  for (const ScanNode::Narrowing& narrowing : scan.narrowings) {
+  for (const ScanNode::Narrowing& narrowing : scan->narrowings) {
     double values = 1;
     for (const int column : narrowing.columns) {
-      const auto summary = SummaryOf(query, *scan.dataset, scan.columns[column]);
+      const auto summary = SummaryOf(query, *scan->dataset, scan->columns[column]);
       values *= summary && summary->distinct > 0 ? summary->distinct : all;
     }
-    share *= std::min(narrowing.keys / std::max(std::min(values, all), 1.0), 1.0);
+    share *= std::min(narrowing.keys / std::min(values, all), 1.0);
   }
-  return all * share;
+  return share;
 }
 
-double TableRows(const Query& query, const Plan& table) {
-  if (const auto* scan = table.As<ScanNode>()) return ScanRows(query, *scan);
-  if (const auto* values = table.As<ValuesNode>()) return values->rows.rows;
-  if (const auto* range = table.As<RangeNode>()) return range->rows;
-  if (const auto* generated = table.As<GenerateNode>()) return generated->table.rows;
-  return EstimateExtent(*table.As<CachedNode>()->definition).rows;
+/// A value that `step` computes is taken to vary as much as the most varied of its columns.
+Spread Derived(const Expr& value, const Relation& step,
+               const std::function<Spread(Id)>& spread_of) {
+  if (value.kind == Expr::kColumn) return spread_of(value.index);
+  Ids ids;
+  AddColumns(value, ids);
+  Spread widest{.is_known = true, .table = &step};
+  for (const Id id : SetOf(std::move(ids))) {
+    const Spread spread = spread_of(id);
+    if (spread.values >= widest.values) widest = spread;
+  }
+  widest.range.reset();
+  return widest;
 }
 
 /// The step that makes a column, looking into shared parts, and the column's place in `made`.
@@ -77,6 +87,14 @@ double AverageVariableBytes(const Dataset& dataset) {
 
 }  // namespace
 
+int64_t TableRows(const Plan& table) {
+  if (const auto* scan = table.As<ScanNode>()) return ExtentOf(*scan->dataset).rows;
+  if (const auto* values = table.As<ValuesNode>()) return values->rows.rows;
+  if (const auto* range = table.As<RangeNode>()) return range->rows;
+  if (const auto* generated = table.As<GenerateNode>()) return generated->table.rows;
+  return EstimateExtent(*table.As<CachedNode>()->definition).rows;
+}
+
 Spread Combine(const Spread& a, const Spread& b) {
   if (a.is_known != b.is_known) return a.is_known ? a : b;
   // Without statistics, the smaller table is taken to hold each key once.
@@ -93,7 +111,7 @@ double Estimator::CountRows(const Relation& step) const {
   for (const RelationPtr& input : step.inputs) rows += Rows(*input);
   switch (step.kind) {
     case Relation::kTable:
-      return TableRows(query_, *step.origin);
+      return TableRows(*step.origin) * ShareWanted(query_, *step.origin);
     case Relation::kShared:
       return Rows(*step.shared->body);
     case Relation::kFilter:
@@ -128,14 +146,13 @@ double Estimator::CountGroups(const Relation& aggregate) const {
 }
 
 double Estimator::Selectivity(const Relation& step, const Exprs& terms) const {
-  const auto spread_of = [&](const Expr& value) {
-    Ids ids;
-    AddColumns(value, ids);
-    for (const RelationPtr& input : step.inputs) {
-      if (Within(ids, input->columns)) return SpreadOf(*input, value);
-    }
-    return Spread{.values = Rows(*step.input()), .table = &step};
+  std::map<Id, Spread> known;
+  const auto column_spread = [&](Id id) {
+    const auto [entry, is_new] = known.try_emplace(id);
+    if (is_new) entry->second = SpreadOf(*InputWith(step, id), id);
+    return entry->second;
   };
+  const auto spread_of = [&](const Expr& value) { return Derived(value, step, column_spread); };
   double share = ShareSatisfying(terms, spread_of);
   if (step.kind != Relation::kJoin || terms.size() < 2) return share;
 
@@ -223,16 +240,7 @@ Spread Estimator::SpreadOf(const Relation& relation, Id id) const {
 }
 
 Spread Estimator::SpreadOf(const Relation& relation, const Expr& value) const {
-  if (value.kind == Expr::kColumn) return SpreadOf(relation, value.index);
-  Ids ids;
-  AddColumns(value, ids);
-  Spread widest{.is_known = true, .table = &relation};
-  for (const Id id : SetOf(std::move(ids))) {
-    const Spread spread = SpreadOf(relation, id);
-    if (spread.values >= widest.values) widest = spread;
-  }
-  widest.range.reset();
-  return widest;
+  return Derived(value, relation, [&](Id id) { return SpreadOf(relation, id); });
 }
 
 Spread Estimator::SpreadOfMade(const Relation& step, size_t place) const {

@@ -13,6 +13,9 @@ struct Spread {
   const Relation* table = nullptr;  ///< The step that makes the column.
 };
 
+/// Of a plan without inputs, before any filter.
+int64_t TableRows(const Plan& table);
+
 /// How many values two columns that a join equates are drawn from.
 Spread Combine(const Spread& a, const Spread& b);
 

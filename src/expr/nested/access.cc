@@ -17,7 +17,7 @@ enum class Outside { kFails, kIsNull };
 
 ExprPtr ElementAt(Request& call, Counting counting, Outside outside) {
   const TypePtr element = RequireArray(call, 0);
-  if (!IsInteger(call.type(1)) && !IsVoid(call.type(1))) call.Reject(1, "a whole number");
+  call.CoerceToInteger(1);
   call.Coerce(1, arrow::int64());
   const auto write = [=, reader = ListReader(element, 0)](const PackedRow& row,
                                                           ByteWriter& out) mutable {

@@ -214,8 +214,8 @@ Column Parse(const Column& json, const TypePtr& type, const ValueOptions& option
 ExprPtr FromJson(Request& call) {
   RequireJson(call, 1);
   const TypePtr type = SchemaIn(call);
-  const FormatSettings given = OptionsIn(call, 2);
-  Settings settings(given);
+  Settings settings(OptionsIn(call, 2));
+  settings.Flag("multiLine");  // A value may always span lines.
   const ValueOptions options{.date_format = PatternIn(settings, "dateFormat"),
                              .timestamp_format = PatternIn(settings, "timestampFormat")};
   const bool is_strict = settings.Choice("mode", {"PERMISSIVE", "FAILFAST"}) == 1;
@@ -225,15 +225,27 @@ ExprPtr FromJson(Request& call) {
       {.can_fail = is_strict, .most_inputs = 1});
 }
 
+/// Spark writes intervals as text, and timestamps to the millisecond unless it has a pattern.
+TypePtr TypeToWrite(const TypePtr& type, bool has_pattern) {
+  if (IsAnsiInterval(type) || IsCalendarInterval(type)) return arrow::utf8();
+  if (type->id() == arrow::Type::TIMESTAMP && !has_pattern) {
+    return arrow::timestamp(arrow::TimeUnit::MILLI,
+                            static_cast<const arrow::TimestampType&>(*type).timezone());
+  }
+  arrow::FieldVector children = type->fields();
+  for (auto& child : children) child = child->WithType(TypeToWrite(child->type(), has_pattern));
+  return WithChildren(type, children);
+}
+
 ExprPtr AsJson(Request& call) {
-  const TypePtr type = call.type(0);
-  if (!IsNested(type)) call.Reject(0, "a struct, an array or a map");
-  const FormatSettings given = OptionsIn(call, 1);
-  Settings settings(given);
+  if (!IsNested(call.type(0))) call.Reject(0, "a struct, an array or a map");
+  Settings settings(OptionsIn(call, 1));
   const Spelling spelling{.date_format = PatternIn(settings, "dateFormat"),
                           .timestamp_format = PatternIn(settings, "timestampFormat"),
                           .omit_null_members = settings.Flag("ignoreNullFields").value_or(true)};
   settings.RefuseOthers("to_json");
+  const TypePtr type = TypeToWrite(call.type(0), spelling.timestamp_format.has_value());
+  call.args[0] = CastTo(call.args[0], type);
   return call.Finish(arrow::utf8(),
                      [=](const Inputs& in) { return ToJson(in.Expanded(0), type, spelling); },
                      {.most_inputs = 1});

@@ -1,7 +1,11 @@
 #include "expr/nested/json_fitting.h"
 
+#include <charconv>
+
 #include <arrow/type.h>
 
+#include "columns/civil_time.h"
+#include "columns/scalar_text.h"
 #include "columns/value_text.h"
 #include "expr/nested/json_path.h"
 #include "expr/nested/nested_types.h"
@@ -9,6 +13,8 @@
 
 namespace riffle {
 namespace {
+
+constexpr std::string_view kCorruptRecord = "_corrupt_record";
 
 /// Every value is followed by a comma, and the bracket replaces the last.
 void Close(char bracket, ByteWriter& out) {
@@ -19,6 +25,21 @@ void Close(char bracket, ByteWriter& out) {
 void AppendName(std::string_view name, ByteWriter& out) {
   AppendJsonString(name, out);
   out.Append(':');
+}
+
+bool AppendSecondsAsTimestamp(std::string_view token, ByteWriter& out) {
+  constexpr int64_t kSecondsPerDay = kMicrosPerDay / kMicrosPerSecond;
+  constexpr int64_t kMostSeconds = INT64_MAX / kMicrosPerSecond;
+  int64_t seconds = INT64_MAX;
+  const char* end = std::from_chars(token.begin(), token.end(), seconds).ptr;
+  if (end != token.end() || seconds > kMostSeconds || seconds < -kMostSeconds) return false;
+  out.Append('"');
+  out.Commit(SpellDate(FloorDiv(seconds, kSecondsPerDay), out.Reserve(kLongestScalar)));
+  out.Append('T');
+  const int64_t nanos = FloorMod(seconds, kSecondsPerDay) * kMicrosPerSecond * 1000;
+  out.Commit(SpellTime(nanos, false, out.Reserve(kLongestScalar)));
+  out.Append('"');
+  return true;
 }
 
 }  // namespace
@@ -39,11 +60,25 @@ JsonFitter::Kind JsonFitter::KindOf(const TypePtr& type) {
   if (IsString(type)) return kText;
   if (IsInteger(type)) return kInteger;
   if (IsFloat(type)) return kFloat;
-  if (IsDecimal(type) || IsTimestamp(type)) return kNumberOrQuoted;
+  if (IsDecimal(type)) return kDecimal;
+  if (IsTimestamp(type)) return kTimestamp;
   return type->id() == arrow::Type::BOOL ? kBoolean : kQuoted;
 }
 
 bool JsonFitter::Fit(std::string_view json, ByteWriter& out) const {
+  if (FitDocument(json, out)) return true;
+  const auto keeper = std::ranges::find(children_, kCorruptRecord, &JsonFitter::name_);
+  if (kind_ == kStruct && keeper != children_.end() && keeper->kind_ == kText) {
+    out.Commit(out.data() + out.size() - 1);
+    if (out.view().back() != '{') out.Append(',');
+    AppendName(kCorruptRecord, out);
+    AppendJsonString(json, out);
+    out.Append('}');
+  }
+  return false;
+}
+
+bool JsonFitter::FitDocument(std::string_view json, ByteWriter& out) const {
   const size_t begin = out.size();
   JsonCursor cursor(json);
   const char first = cursor.Peek();
@@ -77,6 +112,8 @@ bool JsonFitter::FitValue(JsonCursor& cursor, ByteWriter& out, bool& is_whole) c
     ByteWriter spelt;
     AppendJsonValue(cursor, spelt);
     AppendJsonString(spelt.view(), out);
+  } else if (kind_ == kTimestamp && first != '"' && first != 'n') {
+    fits = AppendSecondsAsTimestamp(cursor.SkipValue(), out);
   } else {
     const std::string_view value = cursor.SkipValue();
     fits = first == 'n' || Takes(value);
@@ -113,7 +150,7 @@ void JsonFitter::FitStruct(JsonCursor& cursor, ByteWriter& out, bool& is_whole) 
   out.Append('{');
   ForEachJsonMember(cursor, [&](std::string_view name) {
     const auto member = std::ranges::find(children_, name, &JsonFitter::name_);
-    if (member == children_.end()) {
+    if (member == children_.end() || name == kCorruptRecord) {
       cursor.SkipValue();
       return;
     }
@@ -141,8 +178,9 @@ bool JsonFitter::Takes(std::string_view scalar) const {
       return scalar == "true" || scalar == "false";
     case kText:
     case kQuoted:
+    case kTimestamp:
       return is_quoted;
-    case kNumberOrQuoted:
+    case kDecimal:
       return is_number || is_quoted;
     default:
       return false;

@@ -15,13 +15,27 @@ class JsonFitter {
  public:
   explicit JsonFitter(const TypePtr& type, std::string name = "");
 
-  /// Appends the first value of `json`, and says whether all of it fitted.
+  /// Appends the first value of `json`, and says whether all of it fitted. If not, a text member
+  /// named _corrupt_record gets `json`.
   bool Fit(std::string_view json, ByteWriter& out) const;
 
  private:
-  enum Kind { kStruct, kArray, kMap, kText, kInteger, kFloat, kBoolean, kQuoted, kNumberOrQuoted };
+  enum Kind {
+    kStruct,
+    kArray,
+    kMap,
+    kText,
+    kInteger,
+    kFloat,
+    kBoolean,
+    kQuoted,
+    kDecimal,
+    kTimestamp
+  };
 
   static Kind KindOf(const TypePtr& type);
+
+  bool FitDocument(std::string_view json, ByteWriter& out) const;
 
   /// Gives false, with null appended, if the value does not fit. `is_whole` is cleared then too.
   bool FitValue(JsonCursor& cursor, ByteWriter& out, bool& is_whole) const;

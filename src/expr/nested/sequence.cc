@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "columns/civil_time.h"
 #include "expr/decimal.h"
+#include "expr/intervals.h"
 #include "expr/nested/nested_families.h"
 #include "expr/nested/packed_kernel.h"
 #include "expr/types.h"
@@ -34,24 +35,35 @@ void WriteNumbers(const PackedRow& row, int width, ByteWriter& out) {
   out.Append(packed::kEnd);
 }
 
+struct Step {
+  int64_t months = 0;
+  Int128 micros = 0;
+};
+
+Step StepOf(const PackedRow& row, const TypePtr& type) {
+  if (!type) return {.micros = row.Integer(0) <= row.Integer(1) ? kMicrosPerDay : -kMicrosPerDay};
+  if (IsYearMonthInterval(type)) return {.months = row.Integer(2)};
+  if (IsDayTimeInterval(type)) return {.micros = row.Integer(2)};
+  CalendarInterval interval{};
+  packed::Reorder<false>(TypeOf(*type), row[2].data() + 1, reinterpret_cast<char*>(&interval));
+  return {interval.months, Int128{interval.days} * kMicrosPerDay + interval.nanos / 1000};
+}
+
 /// Each value is counted from the first, so that a short month does not shift those after it.
-void WriteMoments(const PackedRow& row, bool of_dates, bool by_months, ByteWriter& out) {
-  constexpr int64_t kShortestMonth = 28 * kMicrosPerDay;
+void WriteMoments(const PackedRow& row, bool of_dates, Step step, ByteWriter& out) {
+  constexpr Int128 kShortestMonth = Int128{28} * kMicrosPerDay;
   const int64_t unit = of_dates ? kMicrosPerDay : 1;
   const Int128 first = Int128{row.Integer(0)} * unit;
   const Int128 last = Int128{row.Integer(1)} * unit;
-  const int64_t step =
-      row.size() == 3 ? row.Integer(2) : (first <= last ? kMicrosPerDay : -kMicrosPerDay);
-  if (of_dates && !by_months && step / kMicrosPerDay == 0) {
+  if (of_dates && step.months == 0 && step.micros / kMicrosPerDay == 0) {
     Fail("the step of a sequence of dates must be at least a day");
   }
-  const int64_t most = CountSteps(first, last, Int128{step} * (by_months ? kShortestMonth : 1));
+  const int64_t most = CountSteps(first, last, step.months * kShortestMonth + step.micros);
   const int64_t first_day = of_dates ? row.Integer(0) : FloorDiv(row.Integer(0), kMicrosPerDay);
   out.Append(packed::kPresent);
   for (int64_t i = 0; i < most; ++i) {
-    const Int128 moment =
-        first + (by_months ? Int128{AddMonths(first_day, i * step) - first_day} * kMicrosPerDay
-                           : Int128{i} * step);
+    const int64_t days = step.months == 0 ? 0 : AddMonths(first_day, i * step.months) - first_day;
+    const Int128 moment = first + Int128{days} * kMicrosPerDay + i * step.micros;
     if (first <= last ? moment > last : moment < last) break;
     PutInteger(static_cast<int64_t>(DivideRounded(moment, unit, Rounding::kFloor)),
                of_dates ? sizeof(int32_t) : sizeof(int64_t), out);
@@ -63,16 +75,15 @@ void WriteMoments(const PackedRow& row, bool of_dates, bool by_months, ByteWrite
 
 ExprPtr ResolveSequence(Request& call) {
   for (ExprPtr& arg : call.args) arg = CastTo(arg, SparkType(arg->type));
-  const bool has_step = call.args.size() == 3;
   const TypePtr bounds = call.Unify({0, 1});
   WritePacked write;
   if (IsMoment(bounds)) {
-    if (has_step && !IsAnsiInterval(call.type(2)) && !IsVoid(call.type(2))) {
+    const TypePtr step = call.args.size() == 3 ? call.type(2) : nullptr;
+    if (step && !IsAnsiInterval(step) && !IsCalendarInterval(step) && !IsVoid(step)) {
       call.Reject(2, "an interval");
     }
-    write = [of_dates = IsDate(bounds), by_months = has_step && IsYearMonthInterval(call.type(2))](
-                const PackedRow& row, ByteWriter& out) {
-      WriteMoments(row, of_dates, by_months, out);
+    write = [of_dates = IsDate(bounds), step](const PackedRow& row, ByteWriter& out) {
+      WriteMoments(row, of_dates, StepOf(row, step), out);
     };
   } else {
     if (!IsInteger(call.Unify())) call.Reject(0, "a whole number, a date or a timestamp");

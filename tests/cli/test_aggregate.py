@@ -5,6 +5,7 @@ from pathlib import Path
 
 import duckdb
 import faults
+import pyarrow as pa
 import pytest
 from support import (
     TINY,
@@ -15,6 +16,7 @@ from support import (
     read,
     resident_megabytes,
     riffle,
+    write,
 )
 
 ROWS = """
@@ -57,7 +59,8 @@ QUERIES = [
     ("SELECT few, count(DISTINCT many), sum(DISTINCT n), count(*), min(name) FROM t GROUP BY few",),
     ("SELECT count(DISTINCT name), median(x), max(id) FROM t",),
     (
-        "SELECT site, percentile(n, array(0.25, 0.875)), percentile_approx(x, 0.5) FROM t GROUP BY 1",
+        "SELECT site, percentile(n, array(0.25, 0.875)), percentile_approx(x, 0.5)"
+        " FROM t GROUP BY 1",
         "SELECT site, quantile_cont(n, [0.25, 0.875]), quantile_disc(x, 0.5) FROM t GROUP BY 1",
     ),
     (
@@ -134,6 +137,21 @@ def test_only_the_total_of_a_sum_can_overflow(ranks):
     assert output == "s,d\n0,0\n"
     query = f"SELECT sum(x) FROM ({values.format(501)})"
     assert "sum overflows BIGINT" in failure("sql", "-e", query, "-o", "out", ranks=ranks)
+
+
+@pytest.mark.parametrize(
+    "kind", [pa.timestamp("ns"), pa.duration("ns"), pa.uint64(), pa.decimal256(50, 2)], ids=str
+)
+def test_types_that_spark_lacks_lose_nothing(kind):
+    values = pa.array([2**62 + 2, 2**62 + 1, 2**62 + 1, 2**62 + 3, None], kind)
+    write("t.parquet", v=values, id=range(5))
+    query = (
+        "SELECT min(v) a, max(v) FILTER (WHERE id < 3) b, last(v, true) c, mode(v) d,"
+        " count(DISTINCT v) n FROM t"
+    )
+    riffle("sql", "--table", "t=t.parquet", "-e", query, "-o", "out")
+    found = [column[0] for column in read("out").columns]
+    assert found == [values[1], values[0], values[3], values[1], pa.scalar(3)]
 
 
 def test_a_hot_key_does_not_pile_up_on_one_rank():

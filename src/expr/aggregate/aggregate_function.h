@@ -55,6 +55,9 @@ void AnyArguments(Request& request, AggregateCall& call);
 void DoubleArguments(Request& request, AggregateCall& call);
 void CheckOrderable(const Request& request, size_t i);
 
+/// If argument i is an interval, gives it the unit that Spark holds them in.
+bool CoerceIfInterval(Request& request, size_t i);
+
 /// Casts argument i and makes it a literal; fails if it is NULL or not constant.
 const Column& ConstantArgument(Request& request, size_t i, const TypePtr& type);
 

@@ -108,6 +108,7 @@ void CheckMode(Request& request, AggregateCall& call) {
   }
   if (request.args.size() == 2) ConstantArgument(request, 1, arrow::boolean());
   request.args.resize(1);
+  CheckOrderable(request, 0);
   call.within_group = {{request.args[0]}};
 }
 

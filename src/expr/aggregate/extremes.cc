@@ -43,7 +43,9 @@ Recipe ExtremeOf(const AggregateCall& call) {
   const TypePtr& type = call.args[0]->type;
   const auto fold = [&]<class T>(T) { return FoldPart<Extreme<T, kPick>>(kind, call.args); };
   const ColumnType held = TypeOf(*type);
-  if (held.kind == ColumnType::kFloat) return {type, {held.width == 4 ? fold(0.F) : fold(0.)}};
+  if (held.kind == ColumnType::kFloat && held.width >= 4) {
+    return {type, {held.width == 4 ? fold(0.F) : fold(0.)}};
+  }
   if ((held.kind == ColumnType::kSigned && held.width <= 16) || type->id() == arrow::Type::BOOL) {
     return {type, {WithSigned(held.width, fold)}};
   }

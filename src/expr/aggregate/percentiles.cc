@@ -180,7 +180,7 @@ void CheckFractions(Request& request, size_t i) {
 }
 
 void CheckValue(Request& request) {
-  if (!IsAnsiInterval(request.type(0))) request.Coerce(0, arrow::float64());
+  if (!CoerceIfInterval(request, 0)) request.Coerce(0, arrow::float64());
 }
 
 void CheckPercentile(Request& request, AggregateCall& /*call*/) {

@@ -65,10 +65,9 @@ AggregateCall ResolveAggregate(AggregateCall call) {
   const AggregateFunction& function = *call.function;
   CheckSyntax(call, function);
 
-  for (ExprPtr& arg : call.args) arg = CastTo(arg, SparkType(arg->type));
-  for (auto& order : call.within_group) order.key = CastTo(order.key, SparkType(order.key->type));
   if ((function.traits & AggregateFunction::kIgnoresRepeats) != 0) call.distinct = false;
   Request request{call.name, std::move(call.args)};
+  for (size_t i = 0; i < request.args.size() && call.distinct; ++i) CheckOrderable(request, i);
   function.check(request, call);
   call.args = std::move(request.args);
   call.type = function.recipe(call).type;
@@ -93,6 +92,12 @@ void AnyArguments(Request& /*request*/, AggregateCall& /*call*/) {}
 
 void DoubleArguments(Request& request, AggregateCall& /*call*/) {
   for (size_t i = 0; i < request.args.size(); ++i) request.Coerce(i, arrow::float64());
+}
+
+bool CoerceIfInterval(Request& request, size_t i) {
+  if (!IsAnsiInterval(request.type(i))) return false;
+  request.args[i] = CastTo(request.args[i], SparkType(request.type(i)));
+  return true;
 }
 
 void CheckOrderable(const Request& request, size_t i) {

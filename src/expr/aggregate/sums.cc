@@ -86,7 +86,7 @@ Column ExactResults(const AggregateCall& call, const Batch& states, Compute comp
 }
 
 void CheckSum(Request& request, AggregateCall& /*call*/) {
-  if (IsAnsiInterval(request.type(0))) return;
+  if (CoerceIfInterval(request, 0)) return;
   const TypePtr type = request.CoerceToNumber(0);
   if (!IsDecimal(type)) request.Coerce(0, IsFloat(type) ? arrow::float64() : arrow::int64());
 }

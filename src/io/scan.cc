@@ -49,9 +49,11 @@ class ScanSource final : public Source {
         request_.columns != FirstIndices(request_.dataset->schema->num_fields())) {
       const Piece& middle = pieces_[pieces_.size() / 2][0];
       byte_share = ShareOfBytes(*reader_, middle, request_.columns);
-      // A file sizes its batches by all its columns.
-      const std::vector<int> read = RowPicker(request_.tests, request_.columns).columns();
-      tuning_.batch_bytes /= std::clamp(ShareOfBytes(*reader_, middle, read), 1e-4, 1.0);
+      // A file sizes its batches by all its columns, and one without a footer only guesses at each.
+      if (reader_->Open(middle.file)->file->has_exact_rows()) {
+        const std::vector<int> read = RowPicker(request_.tests, request_.columns).columns();
+        tuning_.batch_bytes /= std::clamp(ShareOfBytes(*reader_, middle, read), 1e-4, 1.0);
+      }
       tuning_.batch_rows = std::min(tuning_.batch_rows, kQueryBatchRows);
     }
     for (Extent& split : splits_) {

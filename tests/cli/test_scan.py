@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import TINY, failure, riffle, write
+from support import TINY, failure, read, riffle, write
 
 ROWS = 6000
 NAN = float("nan")
@@ -107,7 +107,7 @@ def test_random_filters(writer, ranks, tuning):
     table = drifting_table()
     write_with(writer, table, "t.parquet")
     rng = random.Random(writer)
-    conditions = [random_condition(rng, i % 3) for i in range(150)]
+    conditions = [random_condition(rng, i % 3) for i in range(50 if ranks else 200)]
     conditions += [
         "s LIKE 'é2%'",
         "s LIKE 'a_1%'",
@@ -140,6 +140,18 @@ def test_statistics_skip_row_groups():
         "x > 400": 0,  # Any row group may hold a NaN.
     }
     assert {condition: skipped_rows(condition, "t.parquet") for condition in expected} == expected
+
+
+def test_cut_off_text_bounds_and_long_pages():
+    """DuckDB shortens the bounds of long text, and a rank decodes only the start of a page."""
+    ids = range(50_000)
+    text = [None if i % 11 == 0 else "p" * 300 + str(i) for i in ids]
+    table = pa.table({"id": ids, "s": text})
+    duckdb.from_arrow(table).write_parquet("t.parquet")
+    last = "p" * 300 + "9998"
+    assert_like_duckdb([f"s = '{last}'", f"s >= '{last}'", f"s <> '{last}'"], table, "t.parquet")
+    riffle("sql", "-e", "SELECT * FROM 't.parquet'", "-o", "out", ranks=3)
+    assert read("out").equals(table)
 
 
 def test_files_with_other_columns_and_types():

@@ -156,6 +156,7 @@ void ChunkReader::LoadPage(int64_t row) {
   const size_t bytes = header.stored_bytes;
   if (bytes > file_bytes_ - offset_) Fail("a page runs past the end of the file");
   if (header.type == PageType::DICTIONARY_PAGE) {
+    if (dictionary_) Fail("it has two dictionaries");
     const Buffer plain = Decompress(FetchPage(header), header.uncompressed_bytes);
     dictionary_ = std::make_shared<Column>(form_.ToHeld(DecodePlain(plain, header.values)));
   } else if (header.type == PageType::DATA_PAGE || header.type == PageType::DATA_PAGE_V2) {

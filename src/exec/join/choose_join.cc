@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "exec/join/interval_router.h"
+
 namespace riffle {
 namespace {
 
@@ -13,7 +15,8 @@ double BroadcastCost(const PreparedJoin& join, const Extent& built, double probi
                      bool is_dense) {
   const double row_bytes = static_cast<double>(built.bytes) / std::max<int64_t>(built.rows, 1);
   const double fetched_bytes = join.rules.pairs ? row_bytes : join.condition ? sizeof(int64_t) : 0;
-  return built.rows * ((is_dense ? 5 : 25) + 1.5 * row_bytes) +
+  const double range_cost = CanRouteByIntervals(join) ? 60 * (built.rows + probing_rows) : 0;
+  return range_cost + built.rows * ((is_dense ? 5 : 25) + 1.5 * row_bytes) +
          probing_rows * ((is_dense ? 2 : 15) + 1.2 * fetched_bytes);
 }
 
@@ -52,7 +55,9 @@ JoinChoice ChooseJoin(RankContext& context, const PreparedJoin& join,
                         FormatByteSize(free_bytes))};
   }
   if (join.strategy == kBroadcast) return {kBroadcast, smaller, "it was asked for, and " + size};
-  if (join.keys.empty()) return {kBroadcast, smaller, "there is no key, and " + size};
+  if (join.keys.empty() && !CanRouteByIntervals(join)) {
+    return {kBroadcast, smaller, "there is no key, and " + size};
+  }
 
   // Each rank builds the whole side, in place of its share of the exchange.
   const Extent& larger = extents[Other(smaller)];

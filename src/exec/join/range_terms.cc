@@ -26,6 +26,20 @@ bool IsWidening(const Expr& expr) {
 
 ExprPtr Uncast(const ExprPtr& expr) { return IsWidening(*expr) ? Uncast(expr->args[0]) : expr; }
 
+/// Whether adding y to x - y gives x again, but for the rounding of floats. Months do not, nor do
+/// whole days between timestamps, or decimals that may have been rounded to fit.
+bool CanBeUndone(const Expr& difference) {
+  const auto both = [&](auto is_kind) {
+    return is_kind(difference.args[0]->type) && is_kind(difference.args[1]->type);
+  };
+  if (IsCall(difference, "datediff")) return both(IsDate);
+  if (difference.type->id() == arrow::Type::DECIMAL128) {
+    return static_cast<const arrow::DecimalType&>(*difference.type).precision() <
+           arrow::Decimal128Type::kMaxPrecision;
+  }
+  return both(IsNumber) || both(IsMoment);
+}
+
 /// `base` plus or minus `offset` as the low or high end of an interval. Where sums are rounded,
 /// the end moves outwards by more than that.
 ExprPtr Shifted(const ExprPtr& base, const std::string& sign, const ExprPtr& offset, bool is_exact,
@@ -126,14 +140,9 @@ class Finder {
     const std::optional<Side> x_side = SideOf(x);
     const std::optional<Side> moved = IsConstant(*limit) ? kRight : SideOf(limit);
     if (!x_side || !moved || SideOf(y) != Other(*x_side)) return;
+    if (!CanBeUndone(*difference)) return;
 
-    const bool is_exact = !IsNumber(x->type) || (IsInteger(x->type) && IsInteger(limit->type));
-    // A difference of decimals may have been rounded to fit, and one of dates counts whole days.
-    if (IsDecimal(x->type) && difference->type->byte_width() > 8 &&
-        static_cast<const arrow::DecimalType&>(*difference->type).precision() == 38) {
-      return;
-    }
-    if (IsCall(*difference, "datediff") && !(IsDate(x->type) && IsDate(y->type))) return;
+    const bool is_exact = IsMoment(x->type) || (IsInteger(x->type) && IsInteger(limit->type));
     // a - b <= limit, or >= limit.
     const auto add = [&](const ExprPtr& a, const ExprPtr& b) {
       const bool moves_b = SideOf(b) == moved;

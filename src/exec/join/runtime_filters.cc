@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "exec/join/key_set.h"
+#include "expr/types.h"
 #include "io/dataset.h"
 #include "shuffle/exchange.h"
 
@@ -14,7 +15,8 @@ constexpr int64_t kLeastScannedRowsPerKey = 2;
 
 /// The column that an expression passes on unchanged, or -1.
 int PassedColumn(const Expr& expr) {
-  if (IsCall(expr, "cast") && KeySet::AreAlike(expr.type, expr.args[0]->type) &&
+  if (IsCall(expr, "cast") && IsInteger(expr.type) &&
+      KeySet::AreAlike(expr.type, expr.args[0]->type) &&
       expr.type->byte_width() >= expr.args[0]->type->byte_width()) {
     return PassedColumn(*expr.args[0]);
   }

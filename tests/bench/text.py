@@ -22,6 +22,8 @@ class Conversion:
     target: float
 
 
+JSON_TYPES = "{user_id: BIGINT, hot_id: BIGINT, site: TEXT, at_time: TIMESTAMP, amount: DOUBLE}"
+
 CONVERSIONS = {
     "text-csv": Conversion("csv", 10_000_000, "parquet", 2),
     "text-gzip": Conversion("csv.gz", 10_000_000, "parquet", 2.5),
@@ -48,7 +50,11 @@ def ensure_input(folder: Path, work: Conversion, scale: float) -> Path:
 def run_duckdb(work: Conversion, source: Path, out: Path) -> float:
     with duckdb.connect(config={"preserve_insertion_order": False}) as db:
         db.execute("SET enable_progress_bar = false")
-        query = f"COPY (FROM query_table(?)) TO '{out}' (FORMAT {work.result}, PER_THREAD_OUTPUT)"
+        # DuckDB's own detection fails on the few times that fall on a whole second.
+        rows = (
+            f"read_json(?, columns = {JSON_TYPES})" if work.source == "jsonl" else "query_table(?)"
+        )
+        query = f"COPY (FROM {rows}) TO '{out}' (FORMAT {work.result}, PER_THREAD_OUTPUT)"
         return timed(lambda: db.execute(query, [str(source)]))
 
 

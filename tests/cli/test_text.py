@@ -39,7 +39,7 @@ def rows(*words, **how):
 
 
 def types(*words):
-    lines = riffle("schema", *words).splitlines()
+    lines = run("schema", *words).stdout.decode().splitlines()
     return dict(line.split(None, 1) for line in lines if not line.startswith("#"))
 
 
@@ -151,6 +151,23 @@ def test_a_json_key_beyond_the_sample_is_kept():
 )
 def test_files_as_people_save_them(text, settings):
     assert rows(save(text), *options(*settings), tuning="split_bytes=64") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("cells", "advice"),
+    [
+        (["31/01/2024", "01/02/2024"], "dateFormat"),
+        (["1.5", "n/a", "2"], "nullValue"),
+        (["$1,234.50", "(3.75)"], "currency"),
+        (["1,5", "2"], "decimal=,"),
+        (["00501", "12345", "54321"], None),
+        (["1.2.3", "x", "7"], None),
+    ],
+)
+def test_a_column_that_stays_text_against_its_looks_is_named(cells, advice):
+    table, said = convert(save("a\tb\n" + "".join(f"x\t{cell}\n" for cell in cells), "in.tsv"))
+    assert table["b"].to_pylist() == cells
+    assert ('column "b" is STRING' in said and advice in said) if advice else not said
 
 
 def test_a_point_beside_decimal_commas_is_not_taken_for_one():

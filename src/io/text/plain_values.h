@@ -37,7 +37,7 @@ constexpr uint64_t NumberOf(uint64_t digits, size_t count) {
 }
 
 /// Up to 16 digits, perhaps after a minus, and with no zero in front.
-inline bool ReadInteger(std::string_view text, int64_t& value) {
+[[gnu::always_inline]] inline bool ReadInteger(std::string_view text, int64_t& value) {
   const bool is_negative = *text.data() == '-';
   const char* begin = text.data() + is_negative;
   const size_t count = text.size() - is_negative;
@@ -58,7 +58,7 @@ inline bool ReadInteger(std::string_view text, int64_t& value) {
 
 /// Up to seven digits, `point`, and up to eight more. Both operands of the division are then exact,
 /// so its result is the nearest double.
-inline bool ReadFraction(std::string_view text, char point, double& value) {
+[[gnu::always_inline]] inline bool ReadFraction(std::string_view text, char point, double& value) {
   const bool is_negative = *text.data() == '-';
   const char* begin = text.data() + is_negative;
   const uint64_t head = LoadDigits(begin);
@@ -75,8 +75,8 @@ inline bool ReadFraction(std::string_view text, char point, double& value) {
 
 /// Matches eight bytes with a pattern in which '0' stands for any digit. Each byte of `pairs`
 /// becomes the number that it and the next spell.
-inline bool ReadPairs(const char* text, const char* pattern, uint64_t punctuation,
-                      uint64_t& pairs) {
+[[gnu::always_inline]] inline bool ReadPairs(const char* text, const char* pattern,
+                                             uint64_t punctuation, uint64_t& pairs) {
   const uint64_t digits = Load<uint64_t>(text) ^ Load<uint64_t>(pattern);
   pairs = digits * 10 + (digits >> 8);
   return (AboveNine(digits) | (digits & punctuation)) == 0;
@@ -85,7 +85,7 @@ inline bool ReadPairs(const char* text, const char* pattern, uint64_t punctuatio
 constexpr int ByteAt(uint64_t word, int place) { return static_cast<uint8_t>(word >> 8 * place); }
 
 /// The ten bytes of yyyy-MM-dd.
-inline bool ReadDate(const char* text, int32_t& days) {
+[[gnu::always_inline]] inline bool ReadDate(const char* text, int32_t& days) {
   uint64_t front = 0;
   uint64_t back = 0;
   if (!ReadPairs(text, "0000-00-", 0xFF0000FF00000000, front) ||
@@ -93,12 +93,16 @@ inline bool ReadDate(const char* text, int32_t& days) {
     return false;
   }
   const CivilDate date{ByteAt(front, 0) * 100 + ByteAt(front, 2), ByteAt(back, 3), ByteAt(back, 6)};
-  days = static_cast<int32_t>(DaysFromCivil(date));
-  return IsValidDate(date);
+  // Years that are surely positive divide faster, and a table spares a branch on the month.
+  static constexpr std::array<uint8_t, 256> kCommonDays = {0,  31, 28, 31, 30, 31, 30,
+                                                           31, 31, 30, 31, 30, 31};
+  days = static_cast<int32_t>(DaysFromCivil({date.year + 400, date.month, date.day}) -
+                              kDaysPer400Years);
+  return date.day - 1u < kCommonDays[date.month] || IsValidDate(date);
 }
 
 /// A date, a space or T, HH:mm:ss and up to six decimals. Removes them from the text.
-inline bool ReadDateAndTime(std::string_view& text, int64_t& micros) {
+[[gnu::always_inline]] inline bool ReadDateAndTime(std::string_view& text, int64_t& micros) {
   constexpr size_t kLength = 19;
   int32_t days = 0;
   uint64_t time = 0;

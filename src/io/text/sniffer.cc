@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "columns/datetime_parse.h"
+#include "io/text/doubts.h"
 #include "io/text/field_splitter.h"
 #include "io/text/json_cursor.h"
-#include "io/text/value_parser.h"
 
 namespace riffle {
 namespace {
@@ -26,16 +26,6 @@ struct Record {
   size_t filled() const { return cells.size() - std::ranges::count(cells, ""); }
 };
 
-bool IsTyped(const std::string& cell) {
-  static const ValueOptions kNoOptions;
-  const Buffer padded = Buffer::CopyOf(cell);
-  const std::string_view text = padded.view();
-  return !cell.empty() &&
-         std::ranges::any_of(std::array{kDouble, kCommaDouble, kTimestamp}, [&](Reading reading) {
-           return AllRead({&text, 1}, reading, kNoOptions);
-         });
-}
-
 std::string CellOf(std::string_view field, const Dialect& dialect) {
   if (dialect.quote == 0 || !field.starts_with(dialect.quote))
     return std::string(TrimBlanks(field));
@@ -47,13 +37,13 @@ std::string CellOf(std::string_view field, const Dialect& dialect) {
 /// The start of a file, as one separator cuts it.
 class Guess {
  public:
-  /// With `keeps_first`, the first line is no comment.
+  /// With `keeps_first`, the first line is the header, whatever it looks like.
   Guess(std::string_view lines, size_t at, bool keeps_first, const TextOptions& options,
         Dialect tried)
       : dialect(std::move(tried)) {
     ReadRecords(lines, at, keeps_first);
     if (records.empty()) return;
-    if (!options.skip_rows) first = FindFirst(options.header != false);
+    if (!options.skip_rows && !keeps_first) first = FindFirst(options.header != false);
     const std::span rest = std::span(records).subspan(first + 1);
     for (const Record& record : rest) {
       if (record.is_sound && record.cells.size() > 1)
@@ -190,7 +180,8 @@ std::vector<std::string> NamesOf(std::vector<std::string> cells, bool has_header
 
 std::string WarningOf(const Guess& guess, const TextOptions& options) {
   const std::vector<Record>& records = guess.records;
-  if (guess.first > 0 && !records[guess.first - 1].has_hash) {
+  const Record& above = records[std::max<size_t>(guess.first, 1) - 1];
+  if (guess.first > 0 && (!above.has_hash || above.cells.size() == guess.columns())) {
     return fmt::format(
         "skipped {} title line(s) above the header, from {}; --option skipRows=0 keeps them",
         guess.first, Excerpt(records[0].cells[0]));
@@ -202,6 +193,26 @@ std::string WarningOf(const Guess& guess, const TextOptions& options) {
   }
   return "its first line is taken as the header but looks like data; if it is, pass --option "
          "header=false";
+}
+
+/// Warns of the first few columns that are in doubt.
+void AddDoubts(const Guess& guess, const TextOptions& options, Sniffed& sniffed) {
+  constexpr size_t kMostColumnsToJudge = 200;
+  if (options.schema || options.delimited_readings == 0) return;
+  const std::vector<std::string>& names = sniffed.layout.names;
+  int left = 3;
+  for (size_t column = 0; column < std::min(names.size(), kMostColumnsToJudge) && left > 0;
+       ++column) {
+    std::vector<std::string> cells;
+    for (const Record& record : guess.records) {
+      if (record.begin >= sniffed.data_offset && record.cells.size() == names.size())
+        cells.push_back(record.cells[column]);
+    }
+    const std::string doubt = DoubtAbout(names[column], cells, options, guess.dialect);
+    if (doubt.empty()) continue;
+    sniffed.warning += (sniffed.warning.empty() ? "" : ". Also, ") + doubt;
+    --left;
+  }
 }
 
 size_t SkipLines(std::string_view text, int64_t count, char newline) {
@@ -280,6 +291,7 @@ std::optional<Sniffed> SniffDelimited(std::string_view lines, bool is_all,
   sniffed.layout.names = NamesOf(first.cells, has_header);
   sniffed.data_offset = has_header ? first.end : best.first == 0 ? at : first.begin;
   sniffed.warning = WarningOf(best, options);
+  AddDoubts(best, options, sniffed);
   return sniffed;
 }
 

@@ -113,9 +113,10 @@ TextOptions::TextOptions(const FormatSettings& options) {
   } catch (const Error& error) {
     throw UsageError(error.what());
   }
-  // Spark's scripts pass these. Files are always merged by name, and their codec is detected.
+  // Spark's scripts pass these. They ask for what riffle always does, or lift limits that it lacks.
   for (const char* name : {"mergeSchema", "recursiveFileLookup"}) settings.Choice(name, {"true"});
-  settings.Text("compression");
+  settings.Choice("timeZone", {"UTC"});
+  for (const char* name : {"compression", "maxColumns", "maxCharsPerColumn"}) settings.Text(name);
   settings.RefuseOthers("reader");
 }
 

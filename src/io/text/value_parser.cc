@@ -9,6 +9,7 @@
 #include <fast_float/fast_float.h>
 
 #include "base/error.h"
+#include "base/simd.h"
 #include "columns/datetime_parse.h"
 #include "io/text/plain_values.h"
 #include "io/text/text_options.h"
@@ -19,15 +20,21 @@ namespace {
 using Texts = std::span<const std::string_view>;
 constexpr std::string_view kDigits = "0123456789";
 
+/// Returns the first row from `row` on that `quick` does not read.
+template <class T, class Quick>
+RIFFLE_SIMD size_t ReadQuickly(Texts texts, size_t row, T* values, Quick quick) {
+  for (T value{}; row < texts.size() && quick(texts[row], value); ++row) values[row] = value;
+  return row;
+}
+
 /// Tries `quick` on the text as it is, then `full` on it without blanks.
 template <class T, class Quick, class Full>
 ValueParser MakeParser(Quick quick, Full full) {
   return [=](Texts texts, Column& column, int64_t first_row, std::vector<uint32_t>& misfits) {
     T* values = column.as<T>() + first_row;
     for (size_t i = 0; i < texts.size(); ++i) {
-      if (quick(texts[i], values[i])) [[likely]] {
-        continue;
-      }
+      i = ReadQuickly(texts, i, values, quick);
+      if (i == texts.size()) break;
       const std::string_view text = texts[i].empty() ? texts[i] : TrimBlanks(texts[i]);
       if (!text.empty() && (quick(text, values[i]) || full(text, values[i]))) continue;
       values[i] = {};
@@ -59,7 +66,7 @@ bool IsDigits(std::string_view text) {
 /// Whether a number would lose a part of a code or a telephone number: 007, +4912345.
 bool LooksLikeCode(std::string_view text) {
   const std::string_view digits = Unsigned(text);
-  return (digits.size() > 1 && digits[0] == '0' && std::isdigit(digits[1]) != 0) ||
+  return (digits.size() > 1 && digits[0] == '0' && IsDigits(digits.substr(1, 1))) ||
          (text[0] == '+' && IsDigits(digits));
 }
 

@@ -33,9 +33,9 @@ void SessionState::Run(const std::function<void(RankContext&)>& step) {
   }
 }
 
-void SessionState::Expect(std::string_view label) {
+void SessionState::Expect(std::string_view script) {
   if (!checkpoint) return;
-  checkpoint->Expect(label);
+  checkpoint->Expect(script);
   start_micros = checkpoint->origin().start_micros;
   seed = checkpoint->origin().seed;
 }

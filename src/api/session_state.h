@@ -18,9 +18,9 @@ struct SessionState {
 
   int64_t start_micros = 0;  ///< What current_timestamp gives, on every rank.
   uint64_t seed = 0;         ///< Of rand().
-  /// Call it before using the time and the seed for statements with this label: a checkpoint of
-  /// others is dropped, and its time and seed with it.
-  void Expect(std::string_view label);
+  /// Call it before using the time and the seed in a script: the checkpoint of
+  /// another is dropped, and its time and seed with it.
+  void Expect(std::string_view script);
 
   /// Runs one statement that writes or prints, from its reading of the inputs on, unless the
   /// checkpoint says that it was done. `label` is the text that decides what it does. A statement

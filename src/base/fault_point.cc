@@ -1,9 +1,9 @@
 #include "base/fault_point.h"
 
-#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
+#include <mutex>
 #include <sstream>
 #include <thread>
 
@@ -28,7 +28,8 @@ struct Fault {
   int64_t count = 0;
   int signal = 0;
   std::string file;
-  std::atomic<int64_t> passes = 0;
+  std::mutex mutex;
+  int64_t passes = 0;
 };
 
 }  // namespace
@@ -36,6 +37,7 @@ struct Fault {
 void FaultPoint(std::string_view name) {
   static Fault fault;
   if (fault.point != name && fault.point != "*") return;
+  const std::lock_guard others_wait(fault.mutex);
   if (++fault.passes != fault.count || fs::exists(fault.file)) return;
   std::ofstream(fault.file) << name << ' ' << machine::HostName() << ' ' << getpid() << '\n';
   kill(getpid(), fault.signal);

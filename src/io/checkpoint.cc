@@ -128,15 +128,20 @@ void Checkpoint::ShareState() {
   has_finished_statements_ = comm_.Any(!statements_.empty() && statements_[0].is_done);
 }
 
-void Checkpoint::Expect(std::string_view label) {
-  if (current_ < statements_.size() && statements_[current_].label != HashText(label)) {
-    DropFrom(current_, has_begun_any_ ? "" : "it is from another plan");
+void Checkpoint::DropOtherPlan() {
+  DropFrom(current_, has_begun_any_ ? "" : "it is from another plan");
+}
+
+void Checkpoint::Expect(std::string_view script) {
+  scripts_.push_back(HashText(script));
+  if (current_ < statements_.size() &&
+      std::ranges::mismatch(scripts_, statements_[current_].scripts).in1 != scripts_.end()) {
+    DropOtherPlan();
   }
   ShareState();
 }
 
 bool Checkpoint::Begin(std::string_view label) {
-  Expect(label);
   const bool is_done = comm_.Any(comm_.is_root() && !BeginOnRoot(HashText(label)));
   if (is_done) {
     ++current_;
@@ -148,7 +153,8 @@ bool Checkpoint::Begin(std::string_view label) {
 }
 
 bool Checkpoint::BeginOnRoot(uint64_t label) {
-  if (current_ == statements_.size()) statements_.push_back({.label = label});
+  if (current_ < statements_.size() && statements_[current_].label != label) DropOtherPlan();
+  if (current_ == statements_.size()) statements_.push_back({scripts_, label});
   const Statement& statement = statements_[current_];
   if (statement.is_done) {
     Warn(fmt::format("an earlier run has already {}, so that is not repeated",

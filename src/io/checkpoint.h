@@ -36,8 +36,8 @@ class Checkpoint {
   Owner Lease(const fs::path& path);
   bool IsLeased(const fs::path& path) const;
 
-  /// Collective. Drops what is left unless the next statement in it has this label.
-  void Expect(std::string_view label);
+  /// Collective. A script begins; what is left of another is dropped.
+  void Expect(std::string_view script);
 
   /// Collective. False if an earlier run finished the statement; otherwise it is now running.
   bool Begin(std::string_view label);
@@ -63,9 +63,11 @@ class Checkpoint {
  private:
   struct Statement {
     static void Fields(auto& self, auto visit) {
-      visit(self.label, self.is_done, self.is_printing, self.target, self.staging, self.inputs);
+      visit(self.scripts, self.label, self.is_done, self.is_printing, self.target, self.staging,
+            self.inputs);
     }
 
+    std::vector<uint64_t> scripts;  // Those that had begun before it.
     uint64_t label = 0;
     bool is_done = false;
     bool is_printing = false;
@@ -78,6 +80,7 @@ class Checkpoint {
   void CheckInputs();
   bool BeginOnRoot(uint64_t label);
   void DropFrom(size_t number, std::string_view reason);
+  void DropOtherPlan();
   void ClearScratch() const;
   void Save(size_t number) const;
   fs::path PathOf(size_t number) const;
@@ -90,6 +93,7 @@ class Checkpoint {
   bool is_running_ = false;
   bool has_begun_any_ = false;
   size_t current_ = 0;
+  std::vector<uint64_t> scripts_;
   std::map<fs::path, std::weak_ptr<const void>> leases_;
 
   // On the root.

@@ -27,6 +27,16 @@ std::string Query(const std::string& format) {
   return "";
 }
 
+/// Elsewhere srun complains of being told not to bind.
+bool BindsTasks() {
+  std::istringstream lines(OutputOf({{"scontrol", "show", "config"}}, kPatience).value_or(""));
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("TaskPlugin ")) continue;
+    return line.find("affinity") != std::string::npos || line.find("cgroup") != std::string::npos;
+  }
+  return true;
+}
+
 }  // namespace
 
 bool IsInAllocation() { return machine::IntegerVariable("SLURM_JOB_ID") && IsOnPath("srun"); }
@@ -62,9 +72,11 @@ std::optional<std::chrono::steady_clock::time_point> TimeToStop() {
 }
 
 Command Step(const std::vector<std::string>& nodes, int tasks, std::vector<std::string> options) {
-  Command step{{"srun", "--overlap", "--export=ALL", "--input=none", "--cpu-bind=none",
+  Command step{{"srun", "--overlap", "--export=ALL", "--input=none",
                 fmt::format("--nodes={}", nodes.size()), fmt::format("--ntasks={}", tasks),
                 fmt::format("--nodelist={}", fmt::join(nodes, ","))}};
+  static const bool binds = BindsTasks();
+  if (binds) step.words.emplace_back("--cpu-bind=none");
   std::ranges::move(options, std::back_inserter(step.words));
   for (const char* name :
        {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_SOCKET",

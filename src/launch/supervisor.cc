@@ -95,6 +95,8 @@ int Supervisor::Run() {
   if (status == 0 || !checkpoint_.holds_work()) {
     checkpoint_.Remove();
     if (job_.has_default_checkpoint) rmdir(job_.checkpoint.c_str());
+  } else if (status != EX_TEMPFAIL) {
+    Warn(fmt::format("the checkpoint stays in {}, for the same command", job_.checkpoint));
   }
   guard_.reset();
   if (status == EX_TEMPFAIL && options_.requeues > 0 && !is_terminated_ &&
@@ -145,19 +147,26 @@ Supervisor::Outcome Supervisor::Launch(bool is_relaunch) {
                  {launcher::kRelaunchVariable, is_relaunch ? "1" : "0"},
                  {launcher::kTerminalVariable, isatty(STDOUT_FILENO) == 1 ? "1" : "0"},
                  {launcher::kStandardInputVariable, standard_input_}}};
-  // mpirun strips quotes and cuts its command at a lone ":", so the ranks read theirs from a file.
-  // What is plain about it goes on the command line all the same, for people who run ps.
+  // mpirun strips quotes, cuts its command at a lone ":" and crashes on "--mca", so the ranks read
+  // theirs from a file. What is harmless of it goes on the command line too, for those who run ps.
   const fs::path words = checkpoint_.path() / "words";
   WriteRecord(words, Archive(job_.words), /*sync=*/false);
   ranks.variables[launcher::kWordsVariable] = words;
   std::ranges::copy_if(job_.words | std::views::take(kMostShownWords),
-                       std::back_inserter(ranks.words),
-                       [](const std::string& word) { return word.size() > 1 && word != "--"; });
+                       std::back_inserter(ranks.words), [](const std::string& word) {
+                         return word.size() > 1 && word != "--" &&
+                                word.find("mca") == std::string::npos;
+                       });
   launcher.emplace(cluster_.Launch(ranks));
 
+  auto ending_since = std::chrono::steady_clock::now();
   while (!monitor.failure() && !launcher->Wait() && interrupt_ == 0) {
     monitor.Listen();
     TakeSignals();
+    // MPI can hang as it shuts down. A launcher without ranks may just be waiting to print.
+    const auto now = std::chrono::steady_clock::now();
+    if (!monitor.status() || monitor.LiveHosts().empty()) ending_since = now;
+    if (now - ending_since > options_.patience) break;
     if (is_stopping_ || IsTimeToStop()) monitor.RequestStop();
   }
   // What a launcher's exit status says of the job is not to be trusted.

@@ -10,7 +10,8 @@
 namespace riffle {
 namespace {
 
-constexpr std::string_view kPrefix = "riffle-job-";
+/// The underscore keeps the folder from being taken for data, should it lie in an input.
+constexpr std::string_view kPrefix = "_riffle-job-";
 constexpr size_t kNameLength = kPrefix.size() + 16;
 
 /// The ranks of a job that was just killed take a moment to go.

@@ -73,6 +73,22 @@ def fault(point, count=1, number=signal.SIGKILL, rank=0):
     return {"RIFFLE_TEST_FAULT": f"{point} {count} {int(number)} {rank} {marker}"}
 
 
+def without_rename_flags():
+    """The environment in which renames are as on NFS and Lustre, which cannot exchange names."""
+    source = """
+        #include <errno.h>
+        int renameat(int, const char*, int, const char*);
+        int renameat2(int a, const char* from, int b, const char* to, unsigned flags) {
+            return flags == 0 ? renameat(a, from, b, to) : (errno = EINVAL, -1);
+        }"""
+    compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-xc", "-", "-o", "nfs.so"]
+    subprocess.run(compiler, input=source, text=True, check=True)
+    return {
+        "LD_PRELOAD": str(Path("nfs.so").absolute()),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
+
+
 def has_fired():
     return Path("fault").exists() and Path("fault").read_text().endswith("\n")
 

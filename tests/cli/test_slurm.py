@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -135,6 +136,34 @@ def test_a_killed_node_costs_one_stage(lab, job, options):
     assert all(restored()[:-1]) and counters("host") == ["n1", "n2", "n4"]
     assert_result(job)
     assert not list(Path().glob(".*"))
+
+
+def test_mpirun_may_launch_the_ranks_inside_an_allocation(lab):
+    options = ["--nodes", 3, "--launcher", "mpirun"]
+    job = lab.submit(*options, "--", *words_of("sort"), *PROFILE, env=freeze(1))
+    wait_until(has_fired)
+    lab.do("crash-node", 2)
+    assert lab.finish(job)["JobState"] == "COMPLETED", log()
+    assert restored() == [True, False] and counters("host") == ["n1", "n3"]
+    assert_result("sort")
+
+
+def test_hosts_without_slurm_go_on_without_a_killed_one(lab):
+    remote = {"PRTE_MCA_plm_ssh_agent": f"{lab.folder}/rsh", "PRTE_MCA_plm_ssh_no_tree_spawn": "1"}
+    options = ["-n", 6, "--hosts", "n1,n2,n3", "--patience", 6]
+    words = [os.environ["RIFFLE"], "run", *options, "--", *words_of("join"), *PROFILE]
+    with ThreadPoolExecutor() as pool:
+        job = pool.submit(lab.do, "run", *words, env={**remote, **freeze(1)})
+        wait_until(lambda: has_fired() or job.done())
+        lab.do("kill-node", 2)
+        assert "without n2" in job.result().stderr
+    assert restored() == [True, True, False] and sorted(counters("host")) == [
+        "n1",
+        "n1",
+        "n3",
+        "n3",
+    ]
+    assert_result("join")
 
 
 def test_losing_the_node_with_the_script_requeues_the_job(lab):

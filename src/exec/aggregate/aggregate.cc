@@ -39,8 +39,9 @@ Branches WithoutExpansions(Branches branches) {
 SchemaPtr KeysAndStates(const Exprs& keys, const Aggregates& aggregates) {
   arrow::FieldVector fields;
   for (const ExprPtr& key : keys) fields.push_back(arrow::field("key", key->type));
-  for (const TypePtr& type : aggregates.state_types())
+  for (const TypePtr& type : aggregates.state_types()) {
     fields.push_back(arrow::field("state", type));
+  }
   return arrow::schema(fields);
 }
 

@@ -21,8 +21,9 @@ struct ValueSet {
   AggregateCall Take(AggregateCall call) {
     const ExprPtr filter = call.filter;
     for (ExprPtr& arg : call.args) {
-      if (arg->kind != Expr::kLiteral || &arg == call.args.data())
+      if (arg->kind != Expr::kLiteral || &arg == call.args.data()) {
         arg = Add(OnlyWhere(filter, arg));
+      }
     }
     for (auto& order : call.within_group) order.key = Add(OnlyWhere(filter, order.key));
     // The calls that need values all pass over NULLs.

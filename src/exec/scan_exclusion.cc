@@ -38,9 +38,9 @@ struct Comparison {
     static const std::map<std::string, std::string> kMirrored = {
         {"=", "="}, {"<", ">"}, {"<=", ">="}, {">", "<"}, {">=", "<="}};
     if (expr.kind != Expr::kCall || !kMirrored.contains(expr.name)) return std::nullopt;
-    const Comparison comparison =
-        IsValue(expr.args[0]) ? Comparison{kMirrored.at(expr.name), expr.args[1], expr.args[0]}
-                              : Comparison{expr.name, expr.args[0], expr.args[1]};
+    Comparison comparison = IsValue(expr.args[0])
+                                ? Comparison{kMirrored.at(expr.name), expr.args[1], expr.args[0]}
+                                : Comparison{expr.name, expr.args[0], expr.args[1]};
     if (!IsValue(comparison.value) || ColumnUnder(*comparison.subject) == nullptr) {
       return std::nullopt;
     }

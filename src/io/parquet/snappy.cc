@@ -105,8 +105,9 @@ RIFFLE_SIMD SnappyProgress DecompressTags(const char* in, const char* in_end, ch
         const size_t length_bytes = length - kLongestShortLiteral;
         length = 1 + (Load<uint64_t>(in + i + 1) & ((uint64_t{1} << 8 * length_bytes) - 1));
         i += 1 + length_bytes;
-        if (std::cmp_greater(length, std::min(in_end - (in + i), out_end - out)))
+        if (std::cmp_greater(length, std::min(in_end - (in + i), out_end - out))) {
           return {nullptr, out};
+        }
         std::memcpy(out, in + std::exchange(i, i + length), length);
       } else {
         if (kind == kCopy4) offset = Load<uint32_t>(in + i + 1);

@@ -29,7 +29,7 @@ Column Filled(Column column, RowNumbers rows, const ValueAt& value_at) {
 }
 
 template <class ValueAt>
-Field Number(const char* name, const TypePtr& type, ValueAt value_at) {
+Field Number(const char* name, const TypePtr& type, const ValueAt& value_at) {
   const int width = TypeOf(*type).width;
   return {name, type, width, [=](RowNumbers rows) {
             const Column column = Column::Fixed(width, rows.size());
@@ -178,8 +178,8 @@ class Tables {
 
   std::vector<Field> Lines() const {
     const Values& v = v_;
-    const TypePtr key = arrow::int64();
-    const TypePtr date = arrow::date32();
+    const TypePtr& key = arrow::int64();
+    const TypePtr& date = arrow::date32();
     const auto supplier = [v](int64_t line) {
       return v.SupplierOfPart(v.PartOf(line), v.Draw("which", line, 0, kSuppliersPerPart - 1));
     };

@@ -39,7 +39,8 @@ def test_members_that_a_file_requires_can_become_null():
     point = pa.struct([required("x", pa.uint8())])
     write("t.parquet", v=pa.array([[{"x": 200}], []], pa.list_(required("element", point))))
     sql = """SELECT array_append(v, NULL), get(v, 0).x, concat(v.x, array(NULL)),
-                    if(size(v) > 0, v, array(NULL)), array(get(v, 0), named_struct('x', NULL)) FROM t"""
+                    if(size(v) > 0, v, array(NULL)),
+                    array(get(v, 0), named_struct('x', NULL)) FROM t"""
     assert rows_of(sql, "t.parquet") == [
         ([{"x": 200}, None], 200, [200, None], [{"x": 200}], [{"x": 200}, {"x": None}]),
         ([None], None, [None], [None], [None, {"x": None}]),
@@ -56,6 +57,11 @@ def test_json_that_is_nested_too_deeply_holds_nothing():
 def test_from_json_can_refuse_what_does_not_fit():
     sql = """SELECT from_json('{"a": "x"}', 'a INT', map('mode', 'FAILFAST'))"""
     assert 'cannot read {"a": "x"} as STRUCT<a: INT>' in failure("sql", "-e", sql)
+
+
+@pytest.mark.parametrize("array", ["sequence(1L, 300000000L)", "array_repeat(space(999), 3000000)"])
+def test_an_array_past_the_limit_is_refused(array):
+    assert "limit of 2GB" in failure("sql", "-e", f"SELECT size({array})")
 
 
 @measures_memory

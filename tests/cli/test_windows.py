@@ -218,7 +218,8 @@ def test_one_partition_keeps_to_the_budget():
                count_if(total <> k * (k + 1) DIV 2) + count_if(back <> v - {far} * 1000003L)
                  + count_if(most <> least(k + {far}, {rows - 1})) AS wrong,
                count(back) AS with_lag
-        FROM (SELECT k, v, sum(k) OVER (ORDER BY k) AS total, lag(v, {far}) OVER (ORDER BY k) AS back,
+        FROM (SELECT k, v, sum(k) OVER (ORDER BY k) AS total,
+                     lag(v, {far}) OVER (ORDER BY k) AS back,
                      max(k) OVER (ORDER BY k RANGE BETWEEN 1 PRECEDING AND {far} FOLLOWING) AS most
               FROM t)"""
     words = ["sql", "--table", "t=t.parquet", "-e", sql, "-o", "out.parquet", "--memory", "64MB"]

@@ -29,7 +29,7 @@ class FrameBound {
 
   /// Where the bounds of a piece within one group may lie; and the pieces that they may fall
   /// inside.
-  Reach ReachOf(const Directory& directory, int piece) const;
+  Reach ReachOf(const Directory& directory, int index) const;
   void ListCutPieces(const Directory& directory, Reach reach, const WindowColumn::Need& need) const;
 
  private:

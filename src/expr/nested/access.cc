@@ -41,7 +41,7 @@ ExprPtr ElementAt(Request& call, Counting counting, Outside outside) {
 
 /// Packed values are prefix-free, so the entry is the one that begins with the key.
 ExprPtr LookUp(Request& call, bool only_tests) {
-  const TypePtr map = call.type(0);
+  const TypePtr& map = call.type(0);
   const auto write = [only_tests, reader = ListReader(ElementOf(map), 0, KeyOf(map))](
                          const PackedRow& row, ByteWriter& out) mutable {
     const std::string_view key = row.Key(1);

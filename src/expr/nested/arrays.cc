@@ -56,7 +56,7 @@ ExprPtr Repeat(Request& call) {
   call.Coerce(1, arrow::int32());
   const auto write = [](const PackedRow& row, ByteWriter& out) {
     if (packed::IsNull(row[1])) return out.Append(kNull);
-    CheckArrayLength(row.Integer(1));
+    CheckArrayLength(row.Integer(1), row[0].size());
     out.Append(kPresent);
     for (int64_t left = row.Integer(1); left > 0; --left) out.Append(row[0]);
     out.Append(kEnd);

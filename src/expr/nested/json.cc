@@ -145,8 +145,9 @@ Column FindMembers(const Inputs& in) {
     out.Append(packed::kPresent);
     for (const auto& place : std::span(found).subspan(1)) {
       out.Append(is_object && place ? packed::kPresent : packed::kNull);
-      if (is_object && place)
+      if (is_object && place) {
         packed::AppendText(values.view().substr(place->first, place->second), out);
+      }
     }
     return true;
   });

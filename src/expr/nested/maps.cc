@@ -75,8 +75,9 @@ ExprPtr FromArrays(Request& call) {
 
 ExprPtr FromEntries(Request& call) {
   const TypePtr entry = RequireArray(call, 0);
-  if (!IsStruct(entry) || entry->num_fields() != 2)
+  if (!IsStruct(entry) || entry->num_fields() != 2) {
     call.Reject(0, "an array of two-member structs");
+  }
   const auto write = [reader = ListReader(entry, 0)](const PackedRow& row,
                                                      ByteWriter& out) mutable {
     out.Append(std::ranges::any_of(reader.Read(row), &Element::is_null) ? packed::Null() : row[0]);

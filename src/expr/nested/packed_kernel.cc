@@ -75,10 +75,9 @@ void PutInteger(int64_t value, int width, ByteWriter& out) {
   out.Commit(place + width);
 }
 
-void CheckArrayLength(__int128_t length) {
-  constexpr int64_t kMostElements = INT32_MAX - 15;  // As in Spark.
-  if (length > kMostElements) {
-    Fail("an array cannot have {} elements; the limit is {}", length, kMostElements);
+void CheckArrayLength(__int128_t length, size_t element_bytes) {
+  if (length * static_cast<int64_t>(element_bytes) > INT32_MAX) {
+    Fail("an array of {} such elements would be larger than the limit of 2GB", length);
   }
 }
 

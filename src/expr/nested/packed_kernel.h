@@ -50,8 +50,8 @@ inline std::string_view ContentOfText(std::string_view text) {
   return text.substr(1, text.size() - 3);
 }
 
-/// Fails unless an array may be that long.
-void CheckArrayLength(__int128_t length);
+/// Fails unless an array may have so many elements of that packed size.
+void CheckArrayLength(__int128_t length, size_t element_bytes);
 
 struct Element {
   bool is_null() const { return packed::IsNull(value); }

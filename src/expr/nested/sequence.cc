@@ -12,13 +12,13 @@ namespace riffle {
 namespace {
 
 /// Also fails if the step leads away from the last value.
-int64_t CountSteps(Int128 first, Int128 last, Int128 step) {
+int64_t CountSteps(Int128 first, Int128 last, Int128 step, int width) {
   if (first == last) return 1;
   if (step == 0 || (step > 0) != (first < last)) {
     Fail("the step of a sequence must lead from its first value to its last");
   }
   const Int128 count = 1 + (last - first) / step;
-  CheckArrayLength(count);
+  CheckArrayLength(count, 1 + width);
   return static_cast<int64_t>(count);
 }
 
@@ -26,7 +26,7 @@ void WriteNumbers(const PackedRow& row, int width, ByteWriter& out) {
   const int64_t first = row.Integer(0);
   const int64_t last = row.Integer(1);
   const int64_t step = row.size() == 3 ? row.Integer(2) : (first <= last ? 1 : -1);
-  const int64_t count = CountSteps(first, last, step);
+  const int64_t count = CountSteps(first, last, step, width);
   out.Reserve(count * (1 + width) + 2);
   out.Append(packed::kPresent);
   for (int64_t i = 0; i < count; ++i) {
@@ -53,20 +53,20 @@ Step StepOf(const PackedRow& row, const TypePtr& type) {
 void WriteMoments(const PackedRow& row, bool of_dates, Step step, ByteWriter& out) {
   constexpr Int128 kShortestMonth = Int128{28} * kMicrosPerDay;
   const int64_t unit = of_dates ? kMicrosPerDay : 1;
+  const int width = of_dates ? sizeof(int32_t) : sizeof(int64_t);
   const Int128 first = Int128{row.Integer(0)} * unit;
   const Int128 last = Int128{row.Integer(1)} * unit;
   if (of_dates && step.months == 0 && step.micros / kMicrosPerDay == 0) {
     Fail("the step of a sequence of dates must be at least a day");
   }
-  const int64_t most = CountSteps(first, last, step.months * kShortestMonth + step.micros);
+  const int64_t most = CountSteps(first, last, step.months * kShortestMonth + step.micros, width);
   const int64_t first_day = of_dates ? row.Integer(0) : FloorDiv(row.Integer(0), kMicrosPerDay);
   out.Append(packed::kPresent);
   for (int64_t i = 0; i < most; ++i) {
     const int64_t days = step.months == 0 ? 0 : AddMonths(first_day, i * step.months) - first_day;
     const Int128 moment = first + Int128{days} * kMicrosPerDay + i * step.micros;
     if (first <= last ? moment > last : moment < last) break;
-    PutInteger(static_cast<int64_t>(DivideRounded(moment, unit, Rounding::kFloor)),
-               of_dates ? sizeof(int32_t) : sizeof(int64_t), out);
+    PutInteger(static_cast<int64_t>(DivideRounded(moment, unit, Rounding::kFloor)), width, out);
   }
   out.Append(packed::kEnd);
 }

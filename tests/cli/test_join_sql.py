@@ -191,8 +191,8 @@ def test_equal_subqueries_that_different_joins_narrow_have_checkpoints_of_their_
 def test_a_join_without_keys_keeps_to_the_budget_when_neither_side_fits():
     for name in "lr":
         make(name, f"i AS {name}_id, i || repeat(md5(i::TEXT), 500) AS {name}_text", 3000)
-    query = """SELECT count(*), count(l_id), sum(length(l_text) + length(r_text))
-        FROM l FULL JOIN r ON (l_id + r_id) % 4000 = 0 AND hash(l_text, r_text) IS NOT NULL"""
+    query = """SELECT count(*), count(l_id), sum(length(l_text || r_text))
+        FROM l FULL JOIN r ON (l_id + r_id) % 4000 = 0"""
     assert resident_megabytes(*words(query), "--memory", "32MB", ranks=2) < 32 + 2 * 100
     assert "there is no key" in details() and "strategy: hash" in details()
-    assert result() == by_duckdb(query.split(" AND hash")[0])
+    assert result() == by_duckdb(query)

@@ -12,6 +12,9 @@ namespace {
 /// The columns of this many pairs stay in cache while the condition is evaluated.
 constexpr size_t kCheckedPairs = 8 * kKiB;
 
+/// However wide the rows are, fewer would spend their time on calling the condition.
+constexpr size_t kLeastCheckedPairs = 256;
+
 template <class T>
 T Peek(T& shared) {
   return std::atomic_ref(shared).load(std::memory_order_relaxed);
@@ -40,7 +43,7 @@ class BuiltSide::PairCheck {
         skips_marked_(goals.pairs == nullptr && !goals.probe_flags && !stops_early_ &&
                       !goals.built_marks->skips.empty()),
         batch_pairs_(built.PairsPerBatch(probe, built.context_.tuning.batch_rows)),
-        capacity_(std::min(kCheckedPairs, batch_pairs_)),
+        capacity_(std::clamp(batch_pairs_, kLeastCheckedPairs, kCheckedPairs)),
         probe_rows_(batch_pairs_ + capacity_),
         built_rows_(batch_pairs_ + capacity_),
         flags_(Buffer::Filled(probe.rows, 0)) {
@@ -155,9 +158,11 @@ class BuiltSide::PairCheck {
   }
 
   void Emit() {
-    if (goals_.pairs != nullptr) {
-      built_.EmitPairs(probe_, Rows(probe_rows_).first(checked_), Rows(built_rows_).first(checked_),
-                       built_.index_.table().is_unique(), *goals_.pairs);
+    for (size_t begin = 0; begin < checked_ && goals_.pairs != nullptr; begin += batch_pairs_) {
+      const size_t count = std::min(batch_pairs_, checked_ - begin);
+      built_.EmitPairs(probe_, Rows(probe_rows_).subspan(begin, count),
+                       Rows(built_rows_).subspan(begin, count), built_.index_.table().is_unique(),
+                       *goals_.pairs);
     }
     checked_ = buffered_ = 0;
   }

@@ -53,16 +53,18 @@ LineEditor::LineEditor()
     // mpirun passes on only whole lines, and late, so a prompt would overtake the results.
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
       // The old ones stay open, or mpirun would close standard input.
-      if (dup(stream) < 0 || dup2(fileno(terminal_.get()), stream) < 0)
+      if (dup(stream) < 0 || dup2(fileno(terminal_.get()), stream) < 0) {
         FailWithErrno("write to", "the terminal");
+      }
     }
   }
   editor_.reset(el_init("riffle", terminal_.get(), terminal_.get(), stderr));
   EditLine* editor = editor_.get();
   HistEvent event;
   ::history(history_.get(), &event, H_SETSIZE, kRememberedStatements);
-  if (const char* home = std::getenv("HOME"))
+  if (const char* home = std::getenv("HOME")) {
     history_path_ = std::string(home) + "/.riffle_history";
+  }
   ::history(history_.get(), &event, H_LOAD, history_path_.c_str());
   el_set(editor, EL_CLIENTDATA, this);
   el_set(editor, EL_PROMPT, Prompt);
@@ -86,7 +88,7 @@ std::optional<std::string> LineEditor::Read(const char* prompt) {
   prompt_ = prompt;
   int length = 0;
   const char* typed = el_gets(editor_.get(), &length);
-  const std::optional<std::string> line =
+  std::optional<std::string> line =
       typed == nullptr ? std::nullopt : std::optional<std::string>(typed);
   if (line && line->find(kInterrupt) == std::string::npos) return line;
   std::fputs("\n", terminal_.get());

@@ -25,8 +25,9 @@ void Run(Session& session, const Arguments& arguments, const WriteOptions& outpu
   if (arguments.has_inputs()) {
     Fail<UsageError>("sql takes a query with -e, a file with -f, and tables with --table NAME=IN");
   }
-  if (arguments.Has("execute") && arguments.Has("file"))
+  if (arguments.Has("execute") && arguments.Has("file")) {
     Fail<UsageError>("pass -e or -f, not both");
+  }
   const std::map<std::string, std::string> tables = arguments.Pairs("table");
   std::vector<std::string> names;
   names.reserve(tables.size());

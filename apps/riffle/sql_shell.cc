@@ -25,8 +25,8 @@ std::string ReadStatements(LineEditor& editor) {
   while (const std::optional<std::string> line =
              editor.Read(text.empty() ? "riffle> " : "     -> ")) {
     if (text.empty() && AsksToLeave(*line)) break;
-    text = line->empty() ? "" : text + *line;
-    if (text.find_first_not_of(" \t\r\n") == std::string::npos) text.clear();
+    text += *line;
+    if (line->empty() || text.find_first_not_of(" \t\r\n") == std::string::npos) text.clear();
     if (text.empty() || !sql::IsComplete(text)) continue;
     editor.Remember(text);
     return text;

@@ -55,8 +55,9 @@ TextRows FunctionRows(const Catalog& catalog, ast::Show::What what) {
   constexpr std::array kKinds = {"scalar", "aggregate", "window", "generator"};
   TextRows rows;
   for (const auto& [name, kind, family, usage, meaning] : AllFunctions()) {
-    if (what != ast::Show::kUserFunctions)
+    if (what != ast::Show::kUserFunctions) {
       rows.push_back({name, kKinds[kind], family, usage, meaning});
+    }
   }
   for (const auto& [name, function] : catalog.functions) {
     if (what == ast::Show::kSystemFunctions) break;

@@ -51,8 +51,9 @@ AggregateCall Block::BindAggregateCall(const Term& call) {
       .name = call.name, .distinct = call.distinct, .ignore_nulls = call.ignore_nulls};
   const bool counts_rows = call.name == "count" && !call.distinct && call.args.size() == 1 &&
                            call.args[0]->kind == Term::kStar && call.args[0]->names.empty();
-  if (call.name == "count" && call.args.empty())
+  if (call.name == "count" && call.args.empty()) {
     FailAt(call.place, "count needs an argument, or *");
+  }
   if (!counts_rows) bound.args = BindArguments(call);
   if (call.filter) bound.filter = BindCondition(*call.filter);
   for (const auto& [key, descending, nulls_first] : call.within_group) {

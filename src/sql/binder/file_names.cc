@@ -51,8 +51,9 @@ PlanPtr WithFileName(const PlanPtr& plan) {
 }  // namespace
 
 void AddFileName(Block& block) {
-  if (const PlanPtr wider = WithFileName(block.table.plan))
+  if (const PlanPtr wider = WithFileName(block.table.plan)) {
     block.file_name = block.Extend(wider)[0];
+  }
 }
 
 }  // namespace riffle::sql

@@ -18,8 +18,9 @@ JoinHints JoinHintsOf(const ast::Select& select) {
   for (const ast::TermPtr& hint : select.hints) {
     const auto strategy = kStrategies.find(hint->name);
     if (strategy == kStrategies.end()) continue;
-    for (const ast::TermPtr& table : hint->args)
+    for (const ast::TermPtr& table : hint->args) {
       hints.emplace(Lower(NameOf(*table)), strategy->second);
+    }
   }
   return hints;
 }

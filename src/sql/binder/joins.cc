@@ -117,8 +117,9 @@ Table JoinOn(const Context& context, BySide<Table> sides, const ast::Join& join)
   if (join.on && !IsInner(join.type)) Collect(*join.on, IsSubquery, subqueries);
   std::vector<std::pair<Side, ExprPtr>> values;
   values.reserve(subqueries.size());
-  for (const Term* subquery : subqueries)
+  for (const Term* subquery : subqueries) {
     values.push_back(BindOnOneSide(context, sides, *subquery));
+  }
 
   const Plan& left = *sides[kLeft].plan;
   Block block(context, Paired(sides));

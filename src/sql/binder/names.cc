@@ -179,8 +179,9 @@ Visibles Block::ExpandStar(const Term& star) {
     });
   }
   for (Visible& column : columns) column.hidden = false;
-  for (const ast::TermPtr& name : star.args)
+  for (const ast::TermPtr& name : star.args) {
     At(name->place, [&] { Exclude(columns, name->names); });
+  }
   return columns;
 }
 

@@ -89,8 +89,9 @@ class RelationBinder {
       Fail("there is no table function \"{}\"{}", call.name, Suggest(call.name, names));
     }
     const Exprs args = block.BindArguments(call);
-    if (!ColumnsOf(args).empty())
+    if (!ColumnsOf(args).empty()) {
       Fail("a table function's arguments cannot hold a subquery or rand()");
+    }
     const Visibles arguments = MatchArguments(context_, function->second, args);
     return Table::Of(InlineTable(context_, function->second, arguments), call.name);
   }
@@ -138,8 +139,9 @@ class RelationBinder {
     if (call.args.empty() || call.args.size() > 4) Fail("range takes [start,] end [, step]");
     std::vector<int64_t> bounds;
     if (call.args.size() == 1) bounds.push_back(0);
-    for (const ast::TermPtr& arg : call.args)
+    for (const ast::TermPtr& arg : call.args) {
       bounds.push_back(BindInteger(context_, *arg, "range"));
+    }
     const int64_t step = bounds.size() > 2 ? bounds[2] : 1;
     if (step == 0) Fail("the step of a range cannot be 0");
     const __int128 span = static_cast<__int128>(bounds[1]) - bounds[0];

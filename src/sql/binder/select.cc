@@ -202,8 +202,9 @@ class SelectBinder {
     const auto* hinted = plan->As<RepartitionNode>();
     if (!select_.distribute_by.empty() || (hinted != nullptr && !select_.sort_by.empty())) {
       RepartitionNode node = hinted != nullptr ? *hinted : RepartitionNode{plan, 0};
-      if (!select_.distribute_by.empty())
+      if (!select_.distribute_by.empty()) {
         node.columns.assign(columns.begin() + keys.size(), columns.end());
+      }
       node.order_within = std::move(keys);
       return PlanSameColumns(std::move(node));
     }

@@ -11,7 +11,7 @@ namespace {
 
 using ast::Term;
 
-const ast::Window& Resolved(const ast::Window& window, const ast::Select& select, size_t hops = 0) {
+ast::Window Resolved(const ast::Window& window, const ast::Select& select, size_t hops = 0) {
   if (window.name.empty()) return window;
   std::vector<std::string> names;
   for (const auto& [name, defined] : select.windows) {

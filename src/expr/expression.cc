@@ -73,10 +73,13 @@ std::string ToString(const Expr& expr, const std::vector<std::string>& column_na
     case Expr::kParameter:
       return fmt::format("parameter#{}", expr.index);
     case Expr::kLiteral: {
-      if (expr.value.IsNull(0)) return "NULL";
+      // Without names it is an identity, in which 1 and 1L must differ.
+      const std::string type = column_names.empty() ? "::" + expr.type->ToString() : "";
+      if (expr.value.IsNull(0)) return "NULL" + type;
       const Column text = ToText(expr.value, expr.type);
-      return TypeOf(*expr.type).kind == ColumnType::kText ? fmt::format("{:?}", text.BytesAt(0))
-                                                          : std::string(text.BytesAt(0));
+      return TypeOf(*expr.type).kind == ColumnType::kText
+                 ? fmt::format("{:?}{}", text.BytesAt(0), type)
+                 : fmt::format("{}{}", text.BytesAt(0), type);
     }
     default:
       std::vector<std::string> args;

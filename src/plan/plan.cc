@@ -109,11 +109,14 @@ class Speller {
     }
   }
 
+  std::string Spell(const Expr& expr) const {
+    return by_name_ ? ToString(expr, names_) : ToString(expr);
+  }
   std::string Clause(const char* word, const ExprPtr& expr) const {
-    return expr ? word + ToString(*expr, names_) : "";
+    return expr ? word + Spell(*expr) : "";
   }
   std::string Spell(const Exprs& exprs) const {
-    return List(exprs, [&](const ExprPtr& expr) { return ToString(*expr, names_); });
+    return List(exprs, [&](const ExprPtr& expr) { return Spell(*expr); });
   }
   std::string Spell(const std::vector<int>& columns) const {
     return List(columns, [&](int column) { return names_[column]; });
@@ -125,7 +128,7 @@ class Speller {
   }
   std::string Spell(const AggregateCall& call) const {
     const std::string order = List(call.within_group, [&](const AggregateCall::Order& by) {
-      return ToString(*by.key, names_) + Direction(by.descending, by.nulls_first);
+      return Spell(*by.key) + Direction(by.descending, by.nulls_first);
     });
     return fmt::format("{}({}{}{}{}{}){}", call.name, call.distinct ? "distinct " : "",
                        Spell(call.args), call.ignore_nulls ? " ignore nulls" : "",

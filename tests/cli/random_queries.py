@@ -59,7 +59,18 @@ class Generator:
             definitions.append(f"w{len(self.views)} AS ({self.query(kinds, [], 1)})")
             self.views.append(kinds)
         prefix = f"WITH {', '.join(definitions)} " if definitions else ""
+        if self.chance(0.25):
+            return prefix + self.lateral(min(depth, 2))
         return prefix + self.query(self.kinds(), [], depth)
+
+    def lateral(self, depth):
+        """DuckDB runs it once for each value, since it cannot correlate all kinds of join."""
+        body = self.query(self.kinds(), [("o.k", NUMBER)], depth)
+        values = [f"CAST({value} AS INT)" for value in (0, 1, 1, 3, "NULL")]
+        each = f"SELECT o.k AS k, l.* FROM {{}} ({body}) l"
+        if self.for_duckdb:
+            return " UNION ALL ".join(each.format("").replace("o.k", value) for value in values)
+        return each.format(f"VALUES ({'), ('.join(values)}) AS o(k), LATERAL")
 
     def chance(self, share):
         return self.rng.random() < share
@@ -164,6 +175,10 @@ class Generator:
 
     def scalar(self, kind, scope, depth):
         outer = scope if self.chance(0.8) else []
+        if self.chance(0.15):
+            alias = self.alias()
+            key = f"{alias}.id = {self.value(NUMBER, outer)}"
+            return f"(SELECT {alias}.{'s' if kind == TEXT else 'b'} FROM dozen {alias} WHERE {key})"
         rows, own = self.rows(outer, depth - 1)
         if self.chance(0.25):
             first = f"ORDER BY c0 {self.direction()} LIMIT 1"
@@ -220,9 +235,9 @@ class Generator:
         if self.views and self.chance(0.5):
             number = self.rng.randrange(len(self.views))
             source, kinds = f"w{number}", self.views[number]
-        elif depth > 0 and self.chance(0.4):
+        elif (depth > 0 and self.chance(0.4)) or (outer and self.chance(0.15)):
             kinds = self.kinds()
-            source = f"({self.query(kinds, self.pick([], outer), depth - 1)})"
+            source = f"({self.query(kinds, self.pick([], outer), max(depth - 1, 0))})"
         else:
             (name,) = self.rng.choices(list(TABLE_ROWS), TABLE_WEIGHTS)
             return f"{name} {alias}", [
@@ -241,8 +256,10 @@ class Generator:
                 text += f" {self.pick('JOIN', 'LEFT JOIN')} {lateral} ON true"
                 scope = scope + [(f"{alias}.c{i}", kind) for i, kind in enumerate(kinds)]
                 continue
-            right, columns = self.table([], depth)
+            right, columns = self.table(outer, depth)
             link, join = self.link(scope, columns), self.pick("CROSS JOIN", *JOINS)
+            if outer and self.chance(0.3):
+                link += f" AND {self.link(self.pick(scope, columns), outer)}"
             if join == "CROSS JOIN":
                 terms.append(link)
             text += f" {join} {right}" + ("" if join == "CROSS JOIN" else f" ON {link}")

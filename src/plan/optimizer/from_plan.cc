@@ -8,56 +8,10 @@
 #include "plan/optimizer/rules.h"
 #include "plan/optimizer/simplify.h"
 #include "plan/optimizer/terms.h"
+#include "plan/optimizer/uses.h"
 
 namespace riffle::optimizer {
 namespace {
-
-/// Counts the uses of each subplan, taking equal aggregates for one.
-class Uses {
- public:
-  explicit Uses(const Plan& root) { Count(root); }
-
-  const Plan* FirstLike(const Plan& plan) const {
-    const auto found = first_like_.find(&plan);
-    return found == first_like_.end() ? &plan : found->second;
-  }
-  bool IsRepeated(const Plan& plan) const { return counts_.at(FirstLike(plan)) > 1; }
-
- private:
-  /// Fingerprints go by the names of files, which other options could read in another way.
-  static bool ReadSameData(const Plan& a, const Plan& b) {
-    if (&a == &b) return true;
-    if (const auto* scan = a.As<ScanNode>()) {
-      return scan->dataset == b.As<ScanNode>()->dataset || scan->dataset->format == "parquet";
-    }
-    return std::ranges::equal(InputsOf(a), InputsOf(b), [](const PlanPtr& x, const PlanPtr& y) {
-      return ReadSameData(*x, *y);
-    });
-  }
-
-  /// Gives the number of steps, with each use counted, up to just over kMaxComparedSteps.
-  int Count(const Plan& plan) {
-    if (++counts_[FirstLike(plan)] > 1) return steps_[&plan];
-    int steps = 1;
-    for (const PlanPtr& input : InputsOf(plan)) steps += Count(*input);
-    if (plan.As<AggregateNode>() && steps <= kMaxComparedSteps) FindEqual(plan);
-    return steps_[&plan] = std::min(steps, kMaxComparedSteps + 1);
-  }
-
-  void FindEqual(const Plan& plan) {
-    const Plan* first = aggregates_.emplace(Fingerprint(plan), &plan).first->second;
-    if (first == &plan || !ReadSameData(*first, plan)) return;
-    first_like_[&plan] = first;
-    ++counts_[first];
-  }
-
-  static constexpr int kMaxComparedSteps = 64;
-
-  std::map<const Plan*, int> counts_;
-  std::map<const Plan*, int> steps_;
-  std::map<const Plan*, const Plan*> first_like_;
-  std::map<uint64_t, const Plan*> aggregates_;
-};
 
 /// A relation, and the id of each of the plan's columns.
 struct Table {
@@ -105,7 +59,7 @@ class Reader {
   }
 
   ExprPtr Translate(const ExprPtr& expr, const Ids& ids) const {
-    const ExprPtr simple = Simplify(Rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
+    ExprPtr simple = Simplify(Rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
       if (part->kind == Expr::kColumn) return query_.Ref(ids[part->index]);
       if (part->kind != Expr::kOuterColumn) return nullptr;
       return query_.Ref(enclosing_[enclosing_.size() - part->depth][part->index]);

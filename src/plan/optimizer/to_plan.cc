@@ -60,7 +60,7 @@ class Writer {
     if (reorders && Within(root->reads, SetOf(ids))) {
       return Reorder(*root, {WriteResult(root->input(), ids, original), ids}).plan;
     }
-    const PlanPtr plan = Exactly(*root, ids).plan;
+    PlanPtr plan = Exactly(*root, ids).plan;
     if (plan->schema->Equals(original.schema)) return plan;
     const auto* project = plan->As<ProjectNode>();
     return std::make_shared<Plan>(project ? *project : ProjectNode{plan, AllColumns(*plan)},

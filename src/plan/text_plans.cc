@@ -3,6 +3,7 @@
 #include <set>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "io/dataset.h"
 #include "io/text/text_table.h"
@@ -25,6 +26,16 @@ PlanPtr Like(const Plan& original, decltype(Plan::node) node, const arrow::Field
   return std::make_shared<Plan>(std::move(node), arrow::schema(fields), original.name);
 }
 
+/// Gives a scan its own copy of its dataset and text table, to be changed.
+std::pair<Dataset*, TextTable*> Unshare(ScanNode& scan) {
+  const auto dataset = std::make_shared<Dataset>(*scan.dataset);
+  const auto text = std::make_shared<TextTable>(*dataset->text);
+  dataset->text = text;
+  dataset->cache = nullptr;
+  scan.dataset = dataset;
+  return {dataset.get(), text.get()};
+}
+
 bool HasOwnSpelling(const TextColumn& column, const ValueOptions& options) {
   if (column.shape == nullptr || column.shape->reading() == kText) return false;
   // A pattern is given in order to have the dates converted.
@@ -44,14 +55,14 @@ std::optional<Respelt> Respell(ScanNode node, const Plan& plan, const Typed& typ
   Respelt result{nullptr, FirstIndices(plan.schema->num_fields())};
   arrow::FieldVector fields = plan.schema->fields();
   if (IsAllDelimited(*node.dataset)) {
-    auto dataset = std::make_shared<Dataset>(*node.dataset);
-    auto text = std::make_shared<TextTable>(*dataset->text);
+    const auto [dataset, text] = Unshare(node);
     arrow::FieldVector stored = dataset->schema->fields();
     for (int i = 0; i < plan.schema->num_fields(); ++i) {
       const int column = node.columns[i];
       if (column < 0 || dataset->folder_values.contains(column) ||
-          !HasOwnSpelling(text->columns[column], text->options.values))
+          !HasOwnSpelling(text->columns[column], text->options.values)) {
         continue;
+      }
       const TextColumn twin{text->columns[column].name, arrow::utf8(), text->columns[column].shape,
                             true};
       text->columns.push_back(twin);
@@ -64,9 +75,6 @@ std::optional<Respelt> Respell(ScanNode node, const Plan& plan, const Typed& typ
       stored.push_back(arrow::field(AsWrittenName(twin.name), twin.type));
     }
     dataset->schema = arrow::schema(stored);
-    dataset->text = text;
-    dataset->cache = nullptr;
-    node.dataset = dataset;
   }
   result.plan = Like(plan, std::move(node), fields);
   return result;
@@ -141,11 +149,7 @@ PlanPtr WithEarlyStop(const PlanPtr& plan, bool is_limited) {
   auto copy = std::make_shared<Plan>(*plan);
   if (auto* scan = std::get_if<ScanNode>(&copy->node)) {
     if (!is_limited || scan->filter || !scan->dataset->text) return plan;
-    auto dataset = std::make_shared<Dataset>(*scan->dataset);
-    auto text = std::make_shared<TextTable>(*dataset->text);
-    text->may_stop_early = true;
-    dataset->text = text;
-    scan->dataset = dataset;
+    Unshare(*scan).second->may_stop_early = true;
     return copy;
   }
   auto* project = std::get_if<ProjectNode>(&copy->node);
@@ -165,6 +169,33 @@ PlanPtr PlanAsWritten(const PlanPtr& plan, const std::vector<int>& typed) {
   for (const int column : typed) result->spellings[column] = column;
   if (result->plan->schema->num_fields() == plan->schema->num_fields()) return result->plan;
   return PlanColumns(result->plan, result->spellings);
+}
+
+PlanPtr PlanEmptyColumnAs(const PlanPtr& plan, int column, const TypePtr& type) {
+  const auto* scan = plan->As<ScanNode>();
+  if (scan == nullptr || scan->filter || !IsAllDelimited(*scan->dataset)) return plan;
+  const TextTable& table = *scan->dataset->text;
+  const int place = scan->columns[column];
+  if (place < 0 || scan->dataset->folder_values.contains(place)) return plan;
+  const Shape* shape = table.columns[place].shape;
+  const bool is_sure =
+      table.options.reads_all || std::ranges::all_of(table.files, [](const auto& file) {
+        return file.second.facts.is_all_sampled;
+      });
+  const arrow::Type::type id = type->id();
+  const bool has_parser = arrow::is_signed_integer(id) || id == arrow::Type::DOUBLE ||
+                          id == arrow::Type::DATE32 || id == arrow::Type::TIMESTAMP ||
+                          id == arrow::Type::BOOL;
+  if (shape == nullptr || shape->is_seen || !is_sure || !has_parser) return plan;
+  ScanNode node = *scan;
+  const auto [dataset, text] = Unshare(node);
+  text->columns[place] = {table.columns[place].name, type};
+  arrow::FieldVector fields = dataset->schema->fields();
+  fields[place] = fields[place]->WithType(type);
+  dataset->schema = arrow::schema(fields);
+  fields = plan->schema->fields();
+  fields[column] = fields[column]->WithType(type);
+  return Like(*plan, std::move(node), fields);
 }
 
 PlanPtr PlanEarlyStop(const PlanPtr& plan) { return WithEarlyStop(plan, false); }

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "io/dataset.h"
+#include "plan/text_plans.h"
 
 namespace riffle {
 namespace {
@@ -46,9 +47,19 @@ PlanPtr PlanSort(const PlanPtr& input, const std::vector<SortOrder>& keys) {
 }
 
 PlanPtr PlanJoin(const PlanPtr& left, const PlanPtr& right, const JoinOptions& options) {
-  const JoinSpec spec =
-      JoinSpec::Resolve({left->schema, right->schema}, {left->name, right->name}, options);
-  return std::make_shared<Plan>(JoinNode{{left, right}, spec}, spec.schema, "the join");
+  BySide<PlanPtr> inputs = {left, right};
+  for (const JoinKey& key : options.on) {
+    const BySide<int> columns = {FindColumn(*left->schema, key.left, left->name),
+                                 FindColumn(*right->schema, key.right, right->name)};
+    for (const Side side : kSides) {
+      inputs[side] =
+          PlanEmptyColumnAs(inputs[side], columns[side],
+                            inputs[Other(side)]->schema->field(columns[Other(side)])->type());
+    }
+  }
+  const JoinSpec spec = JoinSpec::Resolve({inputs[kLeft]->schema, inputs[kRight]->schema},
+                                          {left->name, right->name}, options);
+  return std::make_shared<Plan>(JoinNode{inputs, spec}, spec.schema, "the join");
 }
 
 PlanPtr PlanRepartition(const PlanPtr& input, int64_t parts,

@@ -1,9 +1,10 @@
-"""Text to Parquet and back, and, as a script, the cost of inflating the gzip file that it is given."""
+"""Text to Parquet and back. As a script, measures inflating a .csv.gz, or each codec on a .csv."""
 
 import json
 import resource
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -140,5 +141,33 @@ def describe_inflation(source: Path, profile: Path) -> str:
     )
 
 
+def describe_codecs(source: Path) -> str:
+    """Megabytes of text a second, from CSV and to Parquet, with lzip and lzop writing their own."""
+    size = source.stat().st_size
+    programs = {"lz": ["lzip", "-0", "--member-size=1MiB"], "lzo": ["lzop"]}
+    lines = []
+    with tempfile.TemporaryDirectory(dir=source.parent) as folder:
+
+        def speed(start: Path, end: Path) -> str:
+            words = ["riffle", "convert", str(start), "-o", str(end), "--mode", "overwrite"]
+            return f"{size / 1e6 / timed(lambda: subprocess.run(words, check=True)):.0f}"
+
+        for extension in ["gz", "bz2", "xz", "lz", "zst", "lz4", "lzo", "snappy", "sz"]:
+            path = Path(folder, f"text.csv.{extension}")
+            if extension in programs:
+                subprocess.run([*programs[extension], "-o", str(path), str(source)], check=True)
+            writing = "" if extension in programs else speed(source, path)
+            reading = speed(path, Path(folder, "out"))
+            lines.append(
+                f"| {extension} | {reading} | {writing} | {size / path.stat().st_size:.1f} |"
+            )
+    return "\n".join(lines)
+
+
 if __name__ == "__main__":
-    print(describe_inflation(Path(sys.argv[1]), Path(sys.argv[1] + ".profile")))
+    given = Path(sys.argv[1])
+    print(
+        describe_inflation(given, given.with_suffix(".profile"))
+        if given.suffix == ".gz"
+        else describe_codecs(given)
+    )

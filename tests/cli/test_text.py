@@ -247,6 +247,7 @@ def test_the_line_of_a_bad_record_in_a_large_file():
         ("in.csv", "a,b\n1,2,3\n4,5,6\n", [], 1, "line 2: the record has 3 fields"),
         ("in.csv", "a,b\n".encode("utf-16"), [], 1, "encoding=UTF-16"),
         ("in.csv", "", [], 1, "no columns"),
+        ("in.csv", "x" * 99_000, options("maxRecordSize=80KB"), 1, "line 1: the record is longer"),
         ("in.xlsx", b"PK\3\4\0\0" + bytes(range(32, 99)), [], 1, "workbook"),
         ("in.jsonl", '{"a":1}\n{"a":tru}\n', [], 1, "line 2: the JSON is not valid at column 6"),
         ("in.jsonl", '{"a":1}\n7\n', [], 1, "line 2: the record is not a JSON object"),
@@ -377,6 +378,11 @@ def test_verbs_write_values_as_they_were_read():
     riffle("repartition", "in.csv", "-n", 4, "--by", "k", "--format", "csv", "-o", "parts")
     assert len(parts("parts")) == 4
     assert {line for part in parts("parts") for line in part.read_text().splitlines()} == set(lines)
+
+
+def test_a_key_without_values_joins_with_any_type():
+    words = [save("k,a\n1,x\n"), save("k,b\n", "empty.csv"), "--on", "k", "--how", "full"]
+    assert riffle("join", *words) == "k,a,b\n1,x,\n"
 
 
 @pytest.mark.parametrize("ranks", [None, 2])

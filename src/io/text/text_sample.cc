@@ -75,8 +75,9 @@ void ApplyDeclaredNames(const TextOptions& options, std::vector<std::string>& na
   for (std::string& name : matched) {
     const auto found = by_lower.find(arrow::internal::AsciiToLower(name));
     if (found == by_lower.end() ||
-        (found->second != name && std::ranges::count(names, found->second) > 0))
+        (found->second != name && std::ranges::count(names, found->second) > 0)) {
       continue;
+    }
     name = by_lower.extract(found).mapped();
     ++matches;
   }
@@ -92,7 +93,12 @@ void ApplyDeclaredNames(const TextOptions& options, std::vector<std::string>& na
 
 /// Reads on until the layout is plain and a record follows it. Its offset counts any BOM.
 Sniffed Sniff(Start& start, const std::string& format, const TextOptions& options) {
-  for (;; start.Grow(start.text().size())) {
+  // It reads no further than it takes to know that a record is too long.
+  const auto next_bytes = [&] {
+    const int64_t read = std::ssize(start.text());
+    return std::clamp(options.most_record_bytes + kKiB - read, kKiB, std::max(read, kKiB));
+  };
+  for (;; start.Grow(next_bytes())) {
     const size_t mark = start.text().starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
     const char newline = options.newline.value_or(DetectNewline(start.text()));
     const std::string_view lines =
@@ -106,12 +112,14 @@ Sniffed Sniff(Start& start, const std::string& format, const TextOptions& option
                                                               : format == "csv" ? ","
                                                                                 : "");
     if (is_json && !start.is_all && !is_too_long &&
-        sniffed->layout.kind == TextLayout::kJsonLines && lines.size() <= sniffed->data_offset)
+        sniffed->layout.kind == TextLayout::kJsonLines && lines.size() <= sniffed->data_offset) {
       continue;
+    }
     if (!sniffed && is_too_long) {
       // If there is a header, the scan can say on which line the long record starts.
-      if (!lines.empty())
+      if (!lines.empty()) {
         sniffed = SniffDelimited(lines, true, options, newline, format == "tsv" ? "\t" : ",");
+      }
       if (!sniffed || sniffed->layout.names.empty()) {
         Fail("line 1: the record is longer than {}; --option maxRecordSize raises that limit",
              FormatByteSize(options.most_record_bytes));
@@ -169,8 +177,9 @@ TextSample SampleText(const std::string& path, const std::string& format, const 
   }
   facts.data_offset = static_cast<int64_t>(sniffed.data_offset);
   facts.lines_before = static_cast<int64_t>(CountByte(preamble, newline));
-  if (options.schema && sniffed.layout.kind == TextLayout::kDelimited)
+  if (options.schema && sniffed.layout.kind == TextLayout::kDelimited) {
     ApplyDeclaredNames(options, sniffed.layout.names);
+  }
   for (const std::string& name : sniffed.layout.names) sample.shape.PlaceOf(name);
   sample.warning = sniffed.warning;
   const TextLayout& layout =
@@ -181,14 +190,16 @@ TextSample SampleText(const std::string& path, const std::string& format, const 
   std::string_view data;
   size_t used = 0;
   for (int64_t wanted = facts.data_offset + bytes; sample.rows == 0; wanted *= 2) {
-    if (!start.is_all && wanted > std::ssize(start.text()))
+    if (!start.is_all && wanted > std::ssize(start.text())) {
       start.Grow(wanted - start.text().size());
+    }
     data = (by_lines || start.is_all ? start.Lines(newline) : start.text());
     data.remove_prefix(std::min<size_t>(facts.data_offset, data.size()));
     used = Learn(table, data, start.is_all, sample);
     if (start.is_all || std::ssize(data) > options.most_record_bytes ||
-        wanted > 2 * options.most_record_bytes)
+        wanted > 2 * options.most_record_bytes) {
       break;
+    }
   }
   facts.has_long_records = layout.kind == TextLayout::kDelimited &&
                            (used < data.size() || CountByte(data, newline) > sample.rows) &&
@@ -197,6 +208,7 @@ TextSample SampleText(const std::string& path, const std::string& format, const 
       static_cast<double>(start.text().size()) / std::max<int64_t>(1, start.file_position());
   facts.text_bytes =
       start.is_all ? std::ssize(start.text()) : std::llround(text_per_byte * facts.size);
+  facts.is_all_sampled = start.is_all;
   if (start.is_all && data.empty()) return sample;
   facts.rows =
       std::max<int64_t>(1, std::llround(static_cast<double>(facts.text_bytes - facts.data_offset) *

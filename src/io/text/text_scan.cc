@@ -43,11 +43,17 @@ class TextShare final : public TableFile {
             const BatchSink& sink) const override {
     std::vector<int> wanted(columns.size());
     std::ranges::transform(columns, wanted.begin(), [&](int column) { return places_[column]; });
-    if (File::OpenToRead(file_.path).Size() != file_.facts.size)
+    if (File::OpenToRead(file_.path).Size() != file_.facts.size) {
       Fail("it changed after its columns were read");
+    }
     SectionReader reader(context_, *table_, parts_[section]);
     reader.Read(wanted, sink);
     Keep(section, reader);
+  }
+
+  int64_t BytesOf(int section, int column) const override {
+    return std::llround(sections_[section].rows *
+                        table_->RowBytesOf(table_->columns[places_[column]]));
   }
 
   /// Whether a checksum spans sections, so that no one reader can verify it.
@@ -124,8 +130,9 @@ void VerifySharedChecksums(RankContext& context, Shares& shares) {
     const TextFile& text = shares.at(file)->file();
     ChecksumShare joined{.stored = Checksum{}};  // A member starts with the file.
     ReadingFile(text.path, [&] {
-      for (const std::string& note : notes.notes)
+      for (const std::string& note : notes.notes) {
         joined = Then(joined, Load<ChecksumShare>(note.data()), text.codec->combine);
+      }
     });
   }
   shares.clear();
@@ -146,8 +153,9 @@ std::map<int, std::shared_ptr<const TableFile>> OpenTextShares(
     const auto byte_of = [&](__int128 row) {
       return static_cast<int64_t>(row * facts.size / facts.rows);
     };
-    if (byte_of(rows.begin) < byte_of(rows.end))
+    if (byte_of(rows.begin) < byte_of(rows.end)) {
       bytes.push_back({file, byte_of(rows.begin), byte_of(rows.end)});
+    }
     sections[file];
   }
   for (TextSection& section : PlanSections(context, *dataset.text, bytes)) {

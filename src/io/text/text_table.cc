@@ -82,20 +82,23 @@ SchemaPtr TextTable::SchemaOf(const std::vector<int>& places) const {
   return arrow::schema(fields);
 }
 
+double TextTable::RowBytesOf(const TextColumn& column) const {
+  const ColumnType type = TypeOf(*column.type);
+  const Shape* values = type.is_variable() ? shape->Find(column.name) : nullptr;
+  return type.width + (values == nullptr ? 0 : values->text_bytes / (rows_seen + 1.0));
+}
+
 Extent TextTable::ExtentOf(const TextFile& file) const {
   double row_bytes = 0;
-  for (const TextColumn& column : columns) {
-    const ColumnType type = TypeOf(*column.type);
-    const Shape* values = type.is_variable() ? shape->Find(column.name) : nullptr;
-    row_bytes += type.width + (values == nullptr ? 0 : values->text_bytes / (rows_seen + 1.0));
-  }
+  for (const TextColumn& column : columns) row_bytes += RowBytesOf(column);
   return {file.facts.rows, static_cast<int64_t>(row_bytes * file.facts.rows)};
 }
 
 std::unique_ptr<RecordReader> TextTable::NewReader(const TextLayout& layout,
                                                    std::vector<TextColumn> wanted) const {
-  if (layout.kind == TextLayout::kDelimited)
+  if (layout.kind == TextLayout::kDelimited) {
     return DelimitedReader(layout, options, std::move(wanted));
+  }
   return JsonReader(layout, options, wanted, options.schema ? nullptr : shape.get());
 }
 

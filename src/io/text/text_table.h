@@ -19,6 +19,7 @@ struct TextFile {
     int64_t data_offset = 0;        ///< In the text: after BOM, titles and header.
     int64_t lines_before = 0;       ///< Before that.
     bool has_long_records = false;  ///< Some span lines.
+    bool is_all_sampled = true;
   };
 
   std::string path;
@@ -37,6 +38,7 @@ struct TextTable {
   /// The places in `columns` of those that a file has.
   std::vector<int> ColumnsOf(const TextFile& file) const;
   SchemaPtr SchemaOf(const std::vector<int>& places) const;
+  double RowBytesOf(const TextColumn& column) const;
   Extent ExtentOf(const TextFile& file) const;
 
   std::unique_ptr<RecordReader> NewReader(const TextLayout& layout,

@@ -1,5 +1,6 @@
 #include "io/checkpoint.h"
 
+#include <algorithm>
 #include <chrono>
 #include <random>
 
@@ -28,6 +29,7 @@ Checkpoint::Checkpoint(Communicator& comm, const fs::path& parent, const std::st
                        (parent / other.filename()).native()));
     }
     Load();
+    CheckOutputs();
     CheckInputs();
     fs::create_directory(scratch_folder());
   }
@@ -60,6 +62,18 @@ void Checkpoint::Load() {
     last.is_done = true;
     Save(statements_.size() - 1);
   }
+}
+
+/// Outputs that were deleted are written again, unless that would repeat a later write.
+void Checkpoint::CheckOutputs() {
+  std::optional<size_t> first_gone;
+  for (size_t number = statements_.size(); number-- > 0;) {
+    const Statement& statement = statements_[number];
+    if (!statement.is_done || statement.target.empty()) continue;
+    if (fs::exists(statement.target)) break;
+    first_gone = number;
+  }
+  if (first_gone) DropFrom(*first_gone, statements_[*first_gone].target + " has been deleted");
 }
 
 void Checkpoint::CheckInputs() {

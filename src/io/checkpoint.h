@@ -77,6 +77,7 @@ class Checkpoint {
   };
 
   void Load();
+  void CheckOutputs();
   void CheckInputs();
   bool BeginOnRoot(uint64_t label);
   void DropFrom(size_t number, std::string_view reason);

@@ -1,5 +1,6 @@
 #include "launch/heartbeat.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <random>
 #include <sstream>

@@ -163,9 +163,4 @@ Sample SampleTable(RankContext& context, const Source& source, std::span<const i
   return gather(split_count);
 }
 
-Sample BroadcastSample(RankContext& context, const Sample& sample,
-                       std::span<const ColumnType> types) {
-  return Deserialize(context.comm.Broadcast(Serialize(sample)), types);
-}
-
 }  // namespace riffle

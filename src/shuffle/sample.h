@@ -59,8 +59,4 @@ constexpr int kSampleBins = 8;
 Sample SampleTable(RankContext& context, const Source& source, std::span<const int> columns,
                    int64_t wanted, const BinRows& bin_rows);
 
-/// The sample of the root, on all ranks. Collective.
-Sample BroadcastSample(RankContext& context, const Sample& sample,
-                       std::span<const ColumnType> types);
-
 }  // namespace riffle

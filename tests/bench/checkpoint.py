@@ -11,9 +11,8 @@ import subprocess
 import time
 from pathlib import Path
 
-from tables import ensure_table
-
 from bench import remove, warm
+from tables import ensure_table
 
 JOBS = {
     "sort": "sort {events} --by site,at_time",

@@ -112,6 +112,13 @@ def test_a_checkpoint_of_changed_inputs_is_ignored(change):
     assert ids() == ([4, 5, 6] if change == "edit" else [1, 2, 3, 4, 5, 6])
 
 
+def test_an_output_that_was_deleted_is_written_again():
+    kill_at("statement-done", *words_of("sort"))
+    shutil.rmtree("out")
+    assert "has been deleted" in succeed(*words_of("sort"))
+    assert_result("sort")
+
+
 def test_other_commands_and_other_files_are_left_alone():
     Path("ck").mkdir()
     Path("ck/notes.txt").write_text("mine")

@@ -24,8 +24,9 @@ std::string Describe(Session& session, const Arguments& arguments) {
                          Printable(SqlName(*field->type())));
   }
   if (!dataset->text) return lines;
-  for (const std::string& layout : DescribeLayouts(*dataset->text))
+  for (const std::string& layout : DescribeLayouts(*dataset->text)) {
     lines += "# " + Printable(layout) + '\n';
+  }
   return lines;
 }
 

@@ -69,8 +69,9 @@ Column SpellByPattern(const Column& column, const DatetimePattern& pattern, int6
 Column SpellTimestamps(const Column& column, const arrow::TimestampType& type,
                        const Spelling& spelling) {
   const int64_t per_second = TicksPerSecond(type.unit());
-  if (spelling.timestamp_format)
+  if (spelling.timestamp_format) {
     return SpellByPattern(column, *spelling.timestamp_format, per_second * kSecondsPerDay);
+  }
   const bool is_iso = spelling.is_for_json;
   const bool has_zone = is_iso && !type.timezone().empty();
   const auto spell_in = [&](auto ticks) {
@@ -199,8 +200,9 @@ Column SpellOthers(const Column& column, const TypePtr& type, const Spelling& sp
         column.width, [&]<class Bits>(Bits) { return SpellScalars<Bits>(column, SpellUnsigned); });
   }
   if (arrow::is_integer(id) || id == Type::DURATION) return SpellSigned(column, SpellInteger);
-  if (arrow::is_decimal(id))
+  if (arrow::is_decimal(id)) {
     return SpellDecimals(column, static_cast<const arrow::DecimalType&>(*type).scale());
+  }
   if (id == Type::STRUCT) return SpellStructs(column, *type, spelling);
   if (arrow::is_nested(id)) return SpellLists(column, *type, spelling);
   const std::shared_ptr<arrow::Array> array = ToArrow(column, type);

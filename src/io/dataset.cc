@@ -88,8 +88,9 @@ std::string SummarizeFiles(RankContext& context, const Dataset& dataset, TextDis
     const int64_t index = first + task;
     ReadingFile(dataset.paths[index], [&] {
       const Format* format = FormatOfFile(dataset.paths[index], dataset.format);
-      if (format == nullptr || format->is_text())
+      if (format == nullptr || format->is_text()) {
         return text.Add(index, format != nullptr ? format->name : "");
+      }
       const auto file = OpenTableFile(dataset.paths[index], dataset.format);
       for (const Extent& section : file->sections()) extents[task] += section;
       const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
@@ -174,8 +175,9 @@ std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
   dataset->text = text.Finish(dataset->is_on_root_only);
   if (dataset->text) schemas[dataset->text->files.begin()->first] = AdoptText(*dataset);
   SchemaMerger merger;
-  for (const auto& [index, schema] : schemas)
+  for (const auto& [index, schema] : schemas) {
     merger.Add(*schema, NameOfInput(dataset->paths[index]));
+  }
   dataset->stored_columns = static_cast<int>(merger.fields().size());
   AddFolderColumns(files, merger.fields(), dataset->folder_values);
   if (merger.fields().empty()) {

@@ -45,8 +45,9 @@ const Format& FormatNamed(const std::string& name) {
   const std::string lower = arrow::internal::AsciiToLower(name);
   std::vector<std::string> names;
   for (const Format& format : kFormats) {
-    if (format.name == lower || std::ranges::count(format.extensions, '.' + lower) > 0)
+    if (format.name == lower || std::ranges::count(format.extensions, '.' + lower) > 0) {
       return format;
+    }
     names.push_back(format.name);
   }
   Fail<UsageError>("unknown format \"{}\"{}", name, Suggest(name, names));

@@ -49,8 +49,9 @@ void Run(const Input& input) {
   ends.push_back(kToTheEnd);
   std::string pieces;
   int64_t begin = 0;
-  for (const int64_t end : ends)
+  for (const int64_t end : ends) {
     pieces += Decode(*codec.open(path, std::exchange(begin, end), end));
+  }
   Require(!whole || pieces == whole);
 }
 

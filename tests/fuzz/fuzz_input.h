@@ -20,8 +20,9 @@ struct Input {
   /// The path of a file that holds the data.
   std::string AsFile() const {
     static const int kDescriptor = memfd_create("input", 0);
-    if (ftruncate(kDescriptor, 0) != 0 || pwrite(kDescriptor, data.data(), data.size(), 0) < 0)
+    if (ftruncate(kDescriptor, 0) != 0 || pwrite(kDescriptor, data.data(), data.size(), 0) < 0) {
       std::abort();
+    }
     return "/dev/fd/" + std::to_string(kDescriptor);
   }
 

@@ -73,7 +73,7 @@ class Utf8Stream final : public ByteFilter {
   Converter converter_;
   Buffer raw_buffer_ = Buffer::Allocate(kBufferBytes);
   Buffer converted_buffer_ = Buffer::Allocate(4 * kBufferBytes);
-  std::string_view raw_{raw_buffer_.data(), 0};
+  std::string_view raw_ = raw_buffer_.view().substr(0, 0);
   std::string_view converted_;
 };
 

@@ -53,8 +53,9 @@ struct BlockHeader {
     }
     if ((flags & kTextAdler) != 0) adler = input.TakeBigEndian(4);
     if ((flags & kTextCrc) != 0) crc = input.TakeBigEndian(4);
-    if (data_bytes < text_bytes)
+    if (data_bytes < text_bytes) {
       input.Take(4 * __builtin_popcount(flags & (kDataAdler | kDataCrc)));
+    }
   }
 
   size_t text_bytes;

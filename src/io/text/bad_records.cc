@@ -41,8 +41,9 @@ class SavedLines {
 
 std::string OnOneLine(std::string_view text) {
   std::string line;
-  for (const char letter : text)
+  for (const char letter : text) {
     line += letter == '\n' ? "\\n" : letter == '\r' ? "\\r" : std::string(1, letter);
+  }
   return line;
 }
 
@@ -74,8 +75,9 @@ std::string Save(Communicator& comm, const TextTable& table, const SavedLines& l
   const int64_t offset = comm.PrefixSum(lines.size()).before;
   if (lines.size() > 0) lines.CopyTo(File::OpenToWrite(unfinished, path), offset);
   comm.Barrier();
-  if (comm.is_root() && rename(unfinished.c_str(), path.c_str()) != 0)
+  if (comm.is_root() && rename(unfinished.c_str(), path.c_str()) != 0) {
     FailWithErrno("write", path.native());
+  }
   return path;
 }
 
@@ -95,9 +97,10 @@ void ReportBadRecords(RankContext& context, const TextTable& table,
             {}, [](const Batch&) {},
             [&](const BadRecord& record, int64_t line) {
               ++count;
-              if (saved)
+              if (saved) {
                 out.Write(fmt::format("{}\tline {}\t{}\t{}\n", name, line, Printable(record.reason),
                                       OnOneLine(record.text)));
+              }
             });
     out.Flush();
   });

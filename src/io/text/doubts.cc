@@ -41,8 +41,9 @@ bool LooksLikeDate(const std::string& cell) {
 bool LooksLikeDressedNumber(const std::string& cell) {
   std::string pattern = PatternOf(cell);
   for (const std::string_view mark : {"$", "€", "£", "%", "−", "\u00A0", "\u202F", "(", ")"}) {
-    for (size_t at = 0; (at = pattern.find(mark)) != std::string::npos;)
+    for (size_t at = 0; (at = pattern.find(mark)) != std::string::npos;) {
       pattern.erase(at, mark.size());
+    }
   }
   const bool is_marked = pattern != PatternOf(cell);
   if (pattern.starts_with('-')) pattern.erase(0, 1);

@@ -124,8 +124,9 @@ bool FieldSplitter::SplitQuickly(std::string_view lines) {
   has_escapes_ = found.has_doubled_quotes;
   if (!found.is_regular || rows_ * columns_ > found.count) return false;
   bool is_even = true;
-  for (size_t row = 1; row <= rows_; ++row)
+  for (size_t row = 1; row <= rows_; ++row) {
     is_even &= text_[bounds_[row * columns_]] == dialect_.newline;
+  }
   for (size_t row = 0; row < rows_ && !dialect_.comment.empty(); ++row) {
     is_even &= !IsComment(Record(row), dialect_);
   }

@@ -61,8 +61,9 @@ const char* JsonCursor::AfterEscape(const char* next, const char* end) {
 }
 
 void JsonCursor::CheckToken(std::string_view token) {
-  if (IsNumber(token) || token == "true" || token == "false" || token == "null" || token == "NaN")
+  if (IsNumber(token) || token == "true" || token == "false" || token == "null" || token == "NaN") {
     return;
+  }
   throw JsonSyntaxError{token.data(), "a value is not a string, a number, true, false or null"};
 }
 

@@ -5,117 +5,14 @@
 
 #include "base/error.h"
 #include "columns/nested_values.h"
-#include "columns/value_text.h"
 #include "io/text/json_cursor.h"
-#include "io/text/value_parser.h"
+#include "io/text/json_node.h"
 
 namespace riffle {
 
-struct JsonShredder::Node {
-  enum Kind {
-    kIgnored,
-    kString,  // Takes any value: one that is no string, as its JSON.
-    kBase64,
-    kUnseen,     // Inference saw only NULLs.
-    kBare,       // Takes numbers and booleans.
-    kQuoted,     // Takes strings, such as timestamps.
-    kAnyScalar,  // Takes both, for a declared type.
-    kArray,
-    kMap,
-    kObject,
-  };
-
-  Node() = default;
-  Node(std::string path, const TypePtr& value_type, const Shape* shape, const ValueOptions& options)
-      : name(std::move(path)), type(value_type), is_inferred(shape != nullptr) {
-    const arrow::Type::type id = type->id();
-    if (id == arrow::Type::STRUCT) {
-      kind = kObject;
-      for (const auto& field : type->fields()) {
-        AddMember(field->name(), {name + '.' + field->name(), field->type(),
-                                  is_inferred ? shape->Find(field->name()) : nullptr, options});
-      }
-    } else if (id == arrow::Type::MAP) {
-      kind = kMap;
-      for (const auto& field : type->field(0)->type()->fields()) {
-        children.emplace_back(name, field->type(), nullptr, options);
-      }
-    } else if (id == arrow::Type::LIST) {
-      kind = kArray;
-      children.emplace_back(name, type->field(0)->type(),
-                            is_inferred ? &shape->members[0] : nullptr, options);
-    } else if (id == arrow::Type::BINARY) {
-      kind = kBase64;
-    } else if (TypeOf(*type).kind == ColumnType::kText) {
-      kind = is_inferred && !shape->is_seen ? kUnseen : kString;
-    } else if (is_inferred) {
-      kind = shape->reading() == kDate || shape->reading() == kTimestamp ? kQuoted : kBare;
-      parser = InferredParser(shape->reading(), options);
-    } else {
-      kind = kAnyScalar;
-      parser = DeclaredParser(type, options, false);
-    }
-  }
-
-  void AddMember(const std::string& key, Node member) {
-    places[key] = children.size();
-    ByteWriter quoted;
-    AppendJsonString(key, quoted);
-    quoted.Append(':');
-    member.quoted_key = quoted.Finish();
-    children.push_back(std::move(member));
-  }
-
-  bool is_leaf() const { return kind < kArray; }
-
-  void AddText(std::string_view text) {
-    if (length == texts.size()) Grow();
-    texts[length++] = text;
-  }
-
-  [[gnu::noinline]] void Grow() { texts.resize(2 * length + 64); }
-
-  void AddNull() {
-    if (kind == kIgnored) {
-      ++length;
-      return;
-    }
-    nulls.push_back(length);
-    if (is_leaf()) return AddText(EmptyText());
-    if (kind == kObject) std::ranges::for_each(children, &Node::AddNull);
-    EndNested();
-  }
-
-  void EndNested() {
-    ++length;
-    if (kind != kObject) offsets.push_back(children[0].length);
-  }
-
-  /// Drops all values but the first `count`, and any that is unfinished.
-  void Truncate(size_t count) {
-    length = count;
-    while (!nulls.empty() && nulls.back() >= count) nulls.pop_back();
-    if (kind == kArray || kind == kMap) offsets.resize(count + 1);
-    for (Node& child : children) child.Truncate(kind == kObject ? count : offsets.back());
-  }
-
-  Kind kind = kIgnored;
-  size_t length = 0;
-  Buffer quoted_key;
-  PoolVector<std::string_view> texts;
-  std::vector<Node> children;  // A map's are its keys and its values.
-  std::vector<uint32_t> nulls;
-  std::vector<uint32_t> offsets{0};
-  std::map<std::string, size_t, std::less<>> places;
-  std::string name;
-  TypePtr type;
-  bool is_inferred = false;
-  ValueParser parser;
-};
-
 namespace {
 
-using Node = JsonShredder::Node;
+using Node = JsonNode;
 
 std::optional<std::string> FromBase64(std::string_view text) {
   std::string bytes = arrow::util::base64_decode(text);
@@ -257,8 +154,9 @@ class Shredding {
     if (first == '{' && node.kind == Node::kMap) return AddElements(node, cursor, depth, '}');
     if (first == '"' && node.kind != Node::kIgnored) return AddString(node, cursor.TakeString());
     const std::string_view value = cursor.SkipValue(depth);
-    if (node.kind == Node::kIgnored || (value == "null" && !node.name.empty()))
+    if (node.kind == Node::kIgnored || (value == "null" && !node.name.empty())) {
       return node.AddNull();
+    }
     const bool takes_scalars = node.kind == Node::kBare || node.kind == Node::kAnyScalar;
     if (node.kind == Node::kString || takes_scalars) return node.AddText(value);
     ReportMisfit(node, value);
@@ -342,8 +240,9 @@ JsonShredder::JsonShredder(const std::vector<TextColumn>& columns, const Shape* 
   root_->kind = Node::kObject;
   root_->is_inferred = table != nullptr;
   // Members stand in the order of the file's keys, which is the order to expect.
-  for (size_t i = 0; table != nullptr && i < table->names.size(); ++i)
+  for (size_t i = 0; table != nullptr && i < table->names.size(); ++i) {
     root_->AddMember(table->names[i], {});
+  }
   for (const TextColumn& column : columns) {
     if (!root_->places.contains(column.name)) root_->AddMember(column.name, {});
     const size_t place = root_->places[column.name];
@@ -362,8 +261,9 @@ Batch JsonShredder::Shred(std::span<const std::string_view> texts, const Owner& 
   shredding.AddAll(*root_);
   Batch batch{std::ssize(texts)};
   if (!gives_members_) batch.columns.push_back(shredding.Finish(*root_));
-  for (const size_t place : member_places_)
+  for (const size_t place : member_places_) {
     batch.columns.push_back(shredding.Finish(root_->children[place]));
+  }
   return batch;
 }
 

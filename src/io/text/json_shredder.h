@@ -7,6 +7,8 @@
 
 namespace riffle {
 
+struct JsonNode;
+
 /// Turns JSON values into columns. Each scalar's text goes to its leaf of the type's tree, and a
 /// leaf's texts are then parsed together.
 class JsonShredder {
@@ -25,10 +27,8 @@ class JsonShredder {
   Batch Shred(std::span<const std::string_view> texts, const Owner& owner,
               std::vector<BadRecord>& bad);
 
-  struct Node;
-
  private:
-  std::unique_ptr<Node> root_;
+  std::unique_ptr<JsonNode> root_;
   bool gives_members_;
   std::vector<size_t> member_places_;
 };

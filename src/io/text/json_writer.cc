@@ -17,8 +17,9 @@ std::unique_ptr<OutputFormat> JsonWriter(const FormatOptions& options) {
   settings.RefuseOthers("writer");
   std::set<std::string> names;
   for (const std::string& name : options.schema->field_names()) {
-    if (!names.insert(name).second)
+    if (!names.insert(name).second) {
       Fail("two columns are named \"{}\", so JSON would keep only one", name);
+    }
     ByteWriter key;
     AppendJsonString(name, key);
     style.prefixes.push_back(fmt::format("{}{}:", names.size() == 1 ? '{' : ',', key.view()));

@@ -63,8 +63,9 @@ class LineSegment final : public SegmentEncoder {
     char* out = lines_.Reserve(bytes);
     const std::string_view ending = ending_.view();
     for (int64_t row = 0; row < batch.rows; ++row) {
-      for (const Cells& cells : columns)
+      for (const Cells& cells : columns) {
         out = CopyPadded(CopyPadded(out, cells.prefix), cells.texts[row]);
+      }
       out = CopyPadded(out, ending);
     }
     lines_.Commit(out);
@@ -107,8 +108,9 @@ std::unique_ptr<OutputFormat> LineFormat(const SchemaPtr& schema, LineStyle styl
 Spelling SpellingOf(Settings& settings) {
   Spelling spelling;
   if (const auto pattern = settings.Text("dateFormat")) spelling.date_format.emplace(*pattern);
-  if (const auto pattern = settings.Text("timestampFormat", "timestampNTZFormat"))
+  if (const auto pattern = settings.Text("timestampFormat", "timestampNTZFormat")) {
     spelling.timestamp_format.emplace(*pattern);
+  }
   settings.Choice("encoding", {"UTF-8", "UTF8"});
   return spelling;
 }

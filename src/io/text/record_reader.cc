@@ -18,8 +18,9 @@ BadRecord Misfit(uint32_t row, std::string_view record, const std::string& colum
                  const arrow::DataType& type, bool is_inferred, std::string_view value) {
   std::string detail = ": " + Excerpt(value);
   if (!is_inferred && type.id() == arrow::Type::DATE32) detail += " (see --option dateFormat)";
-  if (!is_inferred && type.id() == arrow::Type::TIMESTAMP)
+  if (!is_inferred && type.id() == arrow::Type::TIMESTAMP) {
     detail += " (see --option timestampFormat)";
+  }
   return {row, is_inferred ? BadRecord::kUnforeseen : BadRecord::kMalformed, record,
           is_inferred
               ? fmt::format("column \"{}\" has a value that the sample did not foresee", column)

@@ -65,7 +65,8 @@ class RecordReader {
 /// Holds text that had to be rewritten, and keeps the block that it came from.
 class TextArena {
  public:
-  explicit TextArena(Owner block) : owners_(std::make_shared<std::vector<Owner>>(1, block)) {}
+  explicit TextArena(const Owner& block)
+      : owners_(std::make_shared<std::vector<Owner>>(1, block)) {}
 
   /// Calls write(out), which may use up to `most` bytes and returns the end of what it wrote.
   template <class Write>

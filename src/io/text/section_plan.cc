@@ -95,8 +95,9 @@ class Planner {
   }
 
   bool IsWorthCutting(const TextFile& file) const {
-    if (file.layout->kind == TextLayout::kJsonValues || file.facts.size <= least_bytes_)
+    if (file.layout->kind == TextLayout::kJsonValues || file.facts.size <= least_bytes_) {
       return false;
+    }
     if (table_.may_stop_early) return false;
     return (file.codec == nullptr && is_cut_by_bytes_) ||
            4 * threads_ * static_cast<double>(file.facts.text_bytes) > total_bytes_;
@@ -124,8 +125,9 @@ class Planner {
     std::vector<TextSection> to_search;
     for (const ByteShare& share : shares_) {
       const TextFile& file = FileOf(share);
-      if (file.codec == nullptr || !table_.options.encoding.empty() || !IsWorthCutting(file))
+      if (file.codec == nullptr || !table_.options.encoding.empty() || !IsWorthCutting(file)) {
         continue;
+      }
       own[share.file];
       if (share.begin == 0) to_search.push_back({share.file});
     }
@@ -205,8 +207,9 @@ class Planner {
   /// Collective. Finds the entries of sections from the surveys of those before them.
   void Survey() {
     std::vector<LineSurvey> surveys(sections_.size());
-    for (TextSection& section : sections_)
+    for (TextSection& section : sections_) {
       section.is_surveyed = NeedsSurvey(table_.files.at(section.file));
+    }
     ForEachSection(context_, table_, sections_, [&](int64_t i) {
       if (sections_[i].is_surveyed && sections_[i].end != kToTheEnd) {
         surveys[i] = SectionReader(context_, table_, sections_[i]).Survey();
@@ -222,8 +225,9 @@ class Planner {
     for (const auto& [file, survey] : by_file) own[file] = NoteOf(survey);
     std::map<int, LineSurvey> before;
     for (const auto& [file, notes] : ExchangeByFile(context_.comm, own)) {
-      for (const std::string& note : notes.before())
+      for (const std::string& note : notes.before()) {
         before[file] = before[file].Then(Load<LineSurvey>(note.data()));
+      }
     }
     for (size_t i = 0; i < sections_.size(); ++i) {
       TextSection& section = sections_[i];

@@ -105,8 +105,9 @@ TypePtr Shape::type() const {
       return arrow::list(members[0].type());
     case kStruct: {
       arrow::FieldVector fields(members.size());
-      for (size_t i = 0; i < fields.size(); ++i)
+      for (size_t i = 0; i < fields.size(); ++i) {
         fields[i] = arrow::field(names[i], members[i].type());
+      }
       return arrow::struct_(fields);
     }
     default:

@@ -27,8 +27,9 @@ struct Record {
 };
 
 std::string CellOf(std::string_view field, const Dialect& dialect) {
-  if (dialect.quote == 0 || !field.starts_with(dialect.quote))
+  if (dialect.quote == 0 || !field.starts_with(dialect.quote)) {
     return std::string(TrimBlanks(field));
+  }
   std::string cell(field.size(), '\0');
   cell.resize(Unescape(field.substr(1, field.size() - 2), dialect, cell.data()) - cell.data());
   return cell;
@@ -46,8 +47,9 @@ class Guess {
     if (!options.skip_rows && !keeps_first) first = FindFirst(options.header != false);
     const std::span rest = std::span(records).subspan(first + 1);
     for (const Record& record : rest) {
-      if (record.is_sound && record.cells.size() > 1)
+      if (record.is_sound && record.cells.size() > 1) {
         fit += record.cells.size() == columns() ? 1 : 0.25;
+      }
     }
     fit = rest.empty() ? 1 : fit / rest.size();
     if (columns() < 2 || !records[first].is_sound) fit = -1;
@@ -205,8 +207,9 @@ void AddDoubts(const Guess& guess, const TextOptions& options, Sniffed& sniffed)
        ++column) {
     std::vector<std::string> cells;
     for (const Record& record : guess.records) {
-      if (record.begin >= sniffed.data_offset && record.cells.size() == names.size())
+      if (record.begin >= sniffed.data_offset && record.cells.size() == names.size()) {
         cells.push_back(record.cells[column]);
+      }
     }
     const std::string doubt = DoubtAbout(names[column], cells, options, guess.dialect);
     if (doubt.empty()) continue;
@@ -217,8 +220,9 @@ void AddDoubts(const Guess& guess, const TextOptions& options, Sniffed& sniffed)
 
 size_t SkipLines(std::string_view text, int64_t count, char newline) {
   size_t at = 0;
-  for (; count > 0 && at < text.size(); --count)
+  for (; count > 0 && at < text.size(); --count) {
     at = std::min(text.find(newline, at), text.size() - 1) + 1;
+  }
   return at;
 }
 
@@ -227,8 +231,9 @@ size_t SkipLines(std::string_view text, int64_t count, char newline) {
 char DetectNewline(std::string_view start) {
   start = start.substr(0, 64 << 10);
   const size_t first = start.find_first_of("\r\n");
-  if (first == kNone || start[first] == '\n' || start.substr(first).starts_with("\r\r\n"))
+  if (first == kNone || start[first] == '\n' || start.substr(first).starts_with("\r\r\n")) {
     return '\n';
+  }
   size_t lone_returns = 0;
   for (size_t at = first; at != kNone; at = start.find('\r', at + 1)) {
     lone_returns += start.substr(at).starts_with("\r\n") ? 0 : 1;
@@ -286,8 +291,9 @@ std::optional<Sniffed> SniffDelimited(std::string_view lines, bool is_all,
   }
   const Record& first = best.records[best.first];
   const bool has_header = options.header != false;
-  if (has_header && !first.is_sound)
+  if (has_header && !first.is_sound) {
     Fail("text follows a closing quote in its header, on line 1 or after its titles");
+  }
   sniffed.layout.names = NamesOf(first.cells, has_header);
   sniffed.data_offset = has_header ? first.end : best.first == 0 ? at : first.begin;
   sniffed.warning = WarningOf(best, options);
@@ -316,8 +322,9 @@ Sniffed SniffJson(std::string_view start, const TextOptions& options, char newli
     spans_lines |=
         line.ends_with('[') && TrimBlanks(rest).size() > line.size();  // It may outrun the sample.
   }
-  if (first == '[' || spans_lines || options.is_multi_line)
+  if (first == '[' || spans_lines || options.is_multi_line) {
     sniffed.layout.kind = TextLayout::kJsonValues;
+  }
   return sniffed;
 }
 

@@ -57,8 +57,9 @@ std::vector<ByteShare> EvenShare(const TextTable& table, int rank, int ranks) {
     const auto bound = [&](int owner) {
       return std::clamp<int64_t>(ShareBegin(total, ranks, owner) - before, 0, file.facts.size);
     };
-    if (file.facts.rows > 0 && bound(rank) < bound(rank + 1))
+    if (file.facts.rows > 0 && bound(rank) < bound(rank + 1)) {
       shares.push_back({index, bound(rank), bound(rank + 1)});
+    }
     before += file.facts.size;
   }
   return shares;
@@ -78,8 +79,9 @@ std::string Describe(const TextFile& file, const TextTable& table) {
     const int64_t skipped = file.facts.lines_before - (has_header ? 1 : 0);
     if (skipped > 0) text += fmt::format(" skipRows={}", skipped);
     if (layout.dialect.newline == '\r') text += " lineSep=\\r";
-    if (std::ranges::count(table.shape->members, kCommaDouble, &Shape::reading) > 0)
+    if (std::ranges::count(table.shape->members, kCommaDouble, &Shape::reading) > 0) {
       text += " decimal=,";
+    }
   }
   if (file.codec != nullptr) text += ", compressed with " + file.codec->name;
   return text;
@@ -129,8 +131,9 @@ void TextDiscovery::Adopt(const std::vector<std::string>& summaries) {
       }
       table_->files[index] = {paths_[index], codec, facts, layout};
       const std::string_view warning = in.GetString();
-      if (!warning.empty() && !std::exchange(is_silent, true))
+      if (!warning.empty() && !std::exchange(is_silent, true)) {
         Warn(fmt::format("{}: {}", NameOfInput(paths_[index]), warning));
+      }
     }
   }
 }
@@ -160,8 +163,9 @@ void TextDiscovery::ReadAll(bool is_on_root_only) {
     GatherShapes(comm, own, rows, *table_);
     table_->Settle();
   }
-  if (table_->options.mode != TextOptions::kFail || table_->columns.empty())
+  if (table_->options.mode != TextOptions::kFail || table_->columns.empty()) {
     ReportBadRecords(context_, *table_, sections);
+  }
 }
 
 std::shared_ptr<const TextTable> TextDiscovery::Finish(bool is_on_root_only) {

@@ -39,7 +39,7 @@ ValueOptions ValueOptionsOf(Settings& settings) {
 }
 
 std::string EncodingOf(Settings& settings) {
-  const std::string name = settings.Text("encoding", "charset").value_or("UTF-8");
+  std::string name = settings.Text("encoding", "charset").value_or("UTF-8");
   std::string lower = arrow::internal::AsciiToLower(name);
   if (lower == "utf-8" || lower == "utf8" || lower == "utf-8-sig") return "";
   if (lower == "latin-1") return "latin1";  // As Python spells it.

@@ -37,7 +37,8 @@ void TextTable::Settle() {
     if (!declared.try_emplace(name, name, field->type()).second) {
       Fail<UsageError>("the schema names the column \"{}\" twice", name);
     }
-    JsonShredder(field->type(), options.values);  // Refuses a type that has no spelling.
+    const JsonShredder trial(field->type(),
+                             options.values);  // Refuses a type that has no spelling.
     columns.push_back(declared[name]);
   }
   // A schema for only some columns of delimited text leaves the others to inference.

@@ -138,9 +138,9 @@ std::optional<std::string> WithDecimalPoint(std::string_view text) {
 template <class T>
 ValueParser FloatParser(const ValueOptions& options, bool is_declared, bool decimal_comma) {
   return MakeParser<T>(
-      [point = decimal_comma ? ',' : '.'](std::string_view text, T& value) {
+      [=](std::string_view text, T& value) {
         if constexpr (std::is_same_v<T, double>) {
-          if (plain::ReadFraction(text, point, value)) return true;
+          if (plain::ReadFraction(text, decimal_comma ? ',' : '.', value)) return true;
           int64_t whole = 0;
           if (text.size() > 15 || !plain::ReadInteger(text, whole)) return false;
           value = static_cast<double>(whole);

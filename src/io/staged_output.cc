@@ -86,6 +86,7 @@ void RemoveStaging(const fs::path& staging) {
   fs::remove_all(staging / "new", ignored);
   fs::remove_all(staging / "old", ignored);
   FaultPoint("removing-staging");
+  fs::remove(staging / "journal", ignored);
   fs::remove_all(staging, ignored);
 }
 
@@ -126,7 +127,11 @@ void StagedOutput::Prepare() {
   if (SweepAbandoned()) {
     return Warn(fmt::format("a run that was killed has already appended these rows to {}", name));
   }
-  if (!CheckTarget()) return;
+  {
+    std::optional<LockFile> turn;  // Another job's commit would pull the folder away mid-listing.
+    if (merges()) turn.emplace(CommitLockFor(place_), kCommitPatience);
+    if (!CheckTarget()) return;
+  }
 
   staging_ =
       place_.parent_path() / fmt::format("{}{:08x}", PrefixFor(place_), std::random_device()());
@@ -217,8 +222,11 @@ void StagedOutput::Commit() {
   if (!comm_.is_root()) return;
   FaultPoint("output-written");
   CommitOnRoot();
-  lock_.reset();
+  // While it is locked, or an equal append would take the journal for that of a killed run.
   RemoveStaging(staging_);
+  lock_.reset();
+  std::error_code ignored;
+  fs::remove_all(staging_, ignored);  // NFS kept the open lock file under another name.
   if (checkpoint_ != nullptr) Sweep(place_, checkpoint_->path());
 }
 

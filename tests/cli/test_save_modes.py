@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pyarrow.dataset as ds
 import pytest
-from faults import fault, has_fired, ids, start
+from faults import fault, has_fired, ids, start, wait_for_freeze
 from support import failure, riffle, run, write
 
 
@@ -55,6 +56,17 @@ def test_appends_at_the_same_time_lose_nothing():
     jobs = [start("convert", "b.parquet", "-o", "out", "--mode", "append") for _ in range(8)]
     assert [job.wait(60) for job in jobs] == [0] * 8
     assert ids() == [4, 5] * 8
+
+
+def test_an_equal_append_is_not_skipped_while_another_cleans_up():
+    words = ["convert", "b.parquet", "-o", "out", "--mode", "append"]
+    first = start(*words, env=fault("removing-staging", number=signal.SIGSTOP))
+    try:
+        wait_for_freeze()
+        riffle(*words)
+    finally:
+        first.send_signal(signal.SIGCONT)
+    assert first.wait(60) == 0 and ids() == [4, 5] * 2
 
 
 @pytest.mark.parametrize("ranks", [None, 3])

@@ -104,6 +104,25 @@ def test_inference_changes_no_value():
     assert (last["zip"], last["phone"], last["day"]) == ("00501", "+4912345", None)
 
 
+def test_numbers_and_times_are_those_that_python_reads_and_writes():
+    chance = random.Random(3)
+    values = [
+        {
+            "whole": chance.randrange(-(10 ** (n % 19)), 10 ** (n % 19)),
+            "real": round(chance.uniform(-1, 1) * 10 ** (n % 11), n % 13),
+            "day": date.fromordinal(chance.randrange(1, date.max.toordinal())),
+            "time": datetime.fromtimestamp(round(chance.uniform(-3e9, 9e9), n % 7), UTC),
+        }
+        for n in range(5000)
+    ]
+    save("\n".join(",".join(map(str, line)) for line in [values[0], *map(dict.values, values)]))
+    assert rows("in.csv") == values
+    written = csv.reader(riffle("convert", "out.parquet").splitlines()[1:])
+    readers = [int, float, date.fromisoformat, lambda text: datetime.fromisoformat(text + "Z")]
+    for line, row in zip(written, values, strict=True):
+        assert [parse(text) for parse, text in zip(readers, line, strict=True)] == [*row.values()]
+
+
 @pytest.mark.parametrize(
     ("value", "expected", "ranks"),
     [("3000000000", 3_000_000_000, 2), ("1.5", 1.5, None), ("007", "007", 3)],
@@ -251,6 +270,7 @@ def test_the_line_of_a_bad_record_in_a_large_file():
         ("in.xlsx", b"PK\3\4\0\0" + bytes(range(32, 99)), [], 1, "workbook"),
         ("in.jsonl", '{"a":1}\n{"a":tru}\n', [], 1, "line 2: the JSON is not valid at column 6"),
         ("in.jsonl", '{"a":1}\n7\n', [], 1, "line 2: the record is not a JSON object"),
+        ("in.jsonl", '{"a":1,"b":1}\n{"b":1,"a":2,"b":3}', [], 1, "line 2: an object has a key"),
         ("in.jsonl", '{"a":1,"a":2}\n', [], 1, "line 1: an object has a key twice"),
         ("in.jsonl", '{"a":' + "[" * 9999, [], 1, "nested more than 90 levels"),
         ("in.json", '[{"a":1},\n{"a":2}', [], 1, "line 2: the JSON ends before"),

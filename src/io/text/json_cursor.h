@@ -1,8 +1,13 @@
 #pragma once
 
+#include <bit>
 #include <string_view>
 
-#include "io/text/plain_values.h"
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include "base/buffer.h"
 
 namespace riffle {
 
@@ -72,7 +77,7 @@ class JsonCursor {
     if (!Take('"')) Fail("a string in double quotes is missing");
     const char* begin = next_;
     for (bool has_escapes = false;; has_escapes = true) {
-      SkipUntil([](uint64_t word) { return Equal(word, '"') | Equal(word, '\\'); });
+      SkipUntil([](Bytes bytes) { return (bytes == '"') | (bytes == '\\'); });
       if (next_ == end_) Fail("a string is not closed");
       if (*next_ == '"') return {{begin, next_++}, has_escapes};
       next_ = AfterEscape(next_, end_);
@@ -82,8 +87,8 @@ class JsonCursor {
   /// What should be a number, true, false or null. CheckToken makes sure.
   [[gnu::always_inline]] std::string_view TakeToken() {
     const char* begin = next_;
-    SkipUntil([](uint64_t word) {
-      return Equal(word, ',') | Equal(word | plain::EachByte(0x20), '}') | Below(word, ' ' + 1);
+    SkipUntil([](Bytes bytes) {
+      return (bytes == ',') | (bytes == '}') | (bytes == ']') | (bytes <= ' ');
     });
     if (next_ == begin) Fail("a value is missing");
     return {begin, next_};
@@ -105,24 +110,29 @@ class JsonCursor {
   [[noreturn]] void Fail(const char* problem) const { FailAt(next_, end_, problem); }
 
  private:
-  // The high bit of the first such byte is the lowest that these set.
-  static uint64_t Below(uint64_t word, uint8_t bound) {
-    return (word - plain::EachByte(bound)) & ~word & plain::EachByte(0x80);
-  }
-  static uint64_t Equal(uint64_t word, uint8_t byte) {
-    return Below(word ^ plain::EachByte(byte), 1);
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+
+  /// A bit for each byte that a comparison has set.
+  template <class Flags>
+  static uint32_t BitsOf(Flags flags) {
+#ifdef __SSE2__
+    return _mm_movemask_epi8(std::bit_cast<__m128i>(flags));
+#else
+    uint32_t bits = 0;
+    for (size_t i = 0; i < sizeof(flags); ++i) bits |= (flags[i] & 1u) << i;
+    return bits;
+#endif
   }
 
   template <class Stops>
   void SkipUntil(Stops stops) {
-    const char* next = next_;
-    for (; next < end_; next += 8) {
-      if (const uint64_t found = stops(Load<uint64_t>(next)); found != 0) {
-        next += std::countr_zero(found) / 8;
-        break;
+    for (; next_ < end_; next_ += sizeof(Bytes)) {
+      if (const uint32_t found = BitsOf(stops(Load<Bytes>(next_))); found != 0) {
+        next_ += __builtin_ctz(found);
+        if (next_ < end_) return;
       }
     }
-    next_ = std::min(next, end_);
+    next_ = end_;
   }
 
   // These are static so that a cursor's address need not be taken.

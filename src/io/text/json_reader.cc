@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "io/text/delimiter_search.h"
 #include "io/text/json_cursor.h"
 #include "io/text/json_shredder.h"
 #include "io/text/value_parser.h"
@@ -143,13 +144,18 @@ class Reader final : public RecordReader {
   }
 
   size_t FindLines(std::string_view text) {
+    const char newline = layout_.dialect.newline;
+    text = text.substr(0, text.find(newline, std::min(text.size() - 1, 64 * most_rows_)) + 1);
+    PoolVector<uint32_t> ends(text.size() + 64);
+    const Dialect only_lines{.separator = {newline}, .newline = newline, .quote = 0};
+    ends.resize(std::min(most_rows_, FindDelimiters(text, only_lines, false, ends.data()).count));
     size_t at = 0;
-    while (at < text.size() && records_.size() < most_rows_) {
-      std::string_view line = text.substr(at, text.find(layout_.dialect.newline, at) - at);
-      at += line.size() + 1;
+    for (const uint32_t end : ends) {
+      std::string_view line(&text[at], end - at);
+      at = end + 1;
       if (line.ends_with('\r')) line.remove_suffix(1);
       if (line.starts_with('{') || line.find_first_not_of(kWhiteSpace) != std::string_view::npos) {
-        records_.push_back(line);
+        records_.emplace_back(line.data(), line.size());
       }
     }
     return at;

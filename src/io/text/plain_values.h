@@ -84,6 +84,26 @@ constexpr uint64_t NumberOf(uint64_t digits, size_t count) {
 
 constexpr int ByteAt(uint64_t word, int place) { return static_cast<uint8_t>(word >> 8 * place); }
 
+// Looking days up takes a third of the time of working them out.
+inline constexpr auto kYearStarts = [] {
+  std::array<int32_t, 10'001> days{static_cast<int32_t>(DaysFromCivil({0, 1, 1}))};
+  for (size_t year = 1; year < days.size(); ++year) {
+    days[year] = days[year - 1] + 365 + IsLeapYear(year - 1);
+  }
+  return days;
+}();
+
+/// In a common year and in a leap year.
+inline constexpr auto kMonthStarts = [] {
+  std::array<std::array<uint32_t, 13>, 2> days{};
+  for (int leap = 0; leap < 2; ++leap) {
+    for (int month = 1; month <= 12; ++month) {
+      days[leap][month] = days[leap][month - 1] + DaysInMonth(2003 + leap, month);
+    }
+  }
+  return days;
+}();
+
 /// The ten bytes of yyyy-MM-dd.
 [[gnu::always_inline]] inline bool ReadDate(const char* text, int32_t& days) {
   uint64_t front = 0;
@@ -92,13 +112,13 @@ constexpr int ByteAt(uint64_t word, int place) { return static_cast<uint8_t>(wor
       !ReadPairs(text + 2, "00-00-00", 0x0000FF0000FF0000, back)) {
     return false;
   }
-  const CivilDate date{ByteAt(front, 0) * 100 + ByteAt(front, 2), ByteAt(back, 3), ByteAt(back, 6)};
-  // Years that are surely positive divide faster, and a table spares a branch on the month.
-  static constexpr std::array<uint8_t, 256> kCommonDays = {0,  31, 28, 31, 30, 31, 30,
-                                                           31, 31, 30, 31, 30, 31};
-  days = static_cast<int32_t>(DaysFromCivil({date.year + 400, date.month, date.day}) -
-                              kDaysPer400Years);
-  return date.day - 1u < kCommonDays[date.month] || IsValidDate(date);
+  const uint32_t year = ByteAt(front, 0) * 100 + ByteAt(front, 2);
+  const uint32_t month = ByteAt(back, 3) - 1;
+  if (month >= 12) return false;
+  const auto& starts = kMonthStarts[kYearStarts[year + 1] - kYearStarts[year] - 365];
+  const uint32_t day = ByteAt(back, 6) - 1;
+  days = kYearStarts[year] + starts[month] + day;
+  return day < starts[month + 1] - starts[month];
 }
 
 /// A date, a space or T, HH:mm:ss and up to six decimals. Removes them from the text.
@@ -117,7 +137,7 @@ constexpr int ByteAt(uint64_t word, int place) { return static_cast<uint8_t>(wor
   text.remove_prefix(kLength);
   if (text.size() < 2 || text[0] != '.') return true;
   const uint64_t digits = LoadDigits(&text[1]);
-  const size_t decimals = std::min({LeadingDigits(digits), text.size() - 1, size_t{6}});
+  const size_t decimals = std::min(LeadingDigits(digits | uint64_t{0x80} << 48), text.size() - 1);
   if (decimals == 0) return false;
   micros += NumberOf(digits, decimals) * kPowersOfTen[6 - decimals];
   text.remove_prefix(decimals + 1);

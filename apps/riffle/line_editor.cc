@@ -86,6 +86,7 @@ char* LineEditor::Prompt(editline* editor) {
 
 std::optional<std::string> LineEditor::Read(const char* prompt) {
   prompt_ = prompt;
+  el_set(editor_.get(), EL_PREP_TERM, 1);  // Before the prompt shows, or a quick Ctrl-D is lost.
   int length = 0;
   const char* typed = el_gets(editor_.get(), &length);
   std::optional<std::string> line =

@@ -162,7 +162,11 @@ void Tokens::Unexpected(std::string_view wanted) const {
                                               "ORDER", "LIMIT", "UNION"};
     const std::vector<std::string>& candidates = index == next_ ? keywords : clauses;
     if (word.size() < 4 || std::ranges::count(candidates, word) > 0) continue;
-    const std::string suggestion = Suggest(word, candidates);
+    const auto jumbled = std::ranges::find_if(candidates, [&](const std::string& keyword) {
+      return std::ranges::is_permutation(keyword, word);
+    });
+    const std::string suggestion =
+        Suggest(jumbled == candidates.end() ? word : *jumbled, candidates);
     if (suggestion.find("did you mean") != std::string::npos) hint = suggestion;
   }
   FailAt(Here(), "expected {}, not \"{}\"{}", wanted, Here().text().substr(0, 40), hint);

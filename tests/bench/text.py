@@ -155,7 +155,8 @@ def describe_codecs(source: Path) -> str:
         for extension in ["gz", "bz2", "xz", "lz", "zst", "lz4", "lzo", "snappy", "sz"]:
             path = Path(folder, f"text.csv.{extension}")
             if extension in programs:
-                subprocess.run([*programs[extension], "-o", str(path), str(source)], check=True)
+                with source.open("rb") as text, path.open("wb") as packed:
+                    subprocess.run(programs[extension], stdin=text, stdout=packed, check=True)
             writing = "" if extension in programs else speed(source, path)
             reading = speed(path, Path(folder, "out"))
             lines.append(

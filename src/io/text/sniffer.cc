@@ -146,10 +146,15 @@ class Guess {
         std::ranges::all_of(titles, [](const Record& title) { return title.filled() <= 1; });
     const bool is_set_apart = records[index].follows_blank || titles.back().filled() == 0;
     const bool has_names = std::ranges::none_of(records[index].cells, IsTyped);
+    const auto all_have = [](std::span<const Record> some, size_t cells) {
+      return !some.empty() && std::ranges::all_of(some, [&](const Record& record) {
+        return record.cells.size() == cells;
+      });
+    };
+    const bool starts_even_table = has_names && count >= 3 && all_have(titles, 1) &&
+                                   all_have(std::span(records).subspan(index + 1), count);
     const bool is_header =
-        StandsOverValues(index) || (is_set_apart && (are_single || has_names)) ||
-        (has_names && count >= 3 &&
-         std::ranges::all_of(titles, [](const Record& title) { return title.cells.size() == 1; }));
+        StandsOverValues(index) || (is_set_apart && (are_single || has_names)) || starts_even_table;
     return is_header ? index : 0;
   }
 };

@@ -70,6 +70,7 @@ class Lab:
         def has_ended():
             state = self.show(job)["JobState"]
             if state == "PENDING":
+                time.sleep(2)  # A node refuses a job in the second in which it was requeued.
                 self.do("run", "scontrol", "update", f"job={job}", "StartTime=now", check=False)
             time.sleep(0.5)
             return state not in ("PENDING", "CONFIGURING", "RUNNING", "COMPLETING")

@@ -30,8 +30,9 @@ std::vector<std::string> InputsOf(const Verb& verb, const Arguments& arguments) 
   std::vector<std::string> inputs;
   if (arguments.has_inputs()) inputs = arguments.inputs();
   for (const auto& [name, input] : arguments.Pairs("table")) inputs.push_back(input);
-  if (verb.name == "sql" && !arguments.Has("execute"))
+  if (verb.name == "sql" && !arguments.Has("execute")) {
     inputs.push_back(arguments.Text("file", "-"));
+  }
   return inputs;
 }
 

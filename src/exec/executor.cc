@@ -93,6 +93,7 @@ void CheckOutput(RankContext& context, const WriteOptions& options) {
     return;
   }
   const StagedOutput trial(context, TargetOf(context, destination, table, options));
+  context.comm.Barrier();  // The root removes the trial's folder only once all ranks have seen it.
 }
 
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,

@@ -14,8 +14,9 @@ Lanes::Lanes(RankContext& context, Source& source, int64_t wanted, const WritePr
   if (progress != nullptr) earlier = progress->earlier();
   int64_t bytes = source.extent().bytes;
   for (const WrittenLane& lane : earlier) {
-    for (int split = lane.first_split; split < lane.end_split; ++split)
+    for (int split = lane.first_split; split < lane.end_split; ++split) {
       bytes -= splits[split].bytes;
+    }
   }
   const double per_lane = static_cast<double>(bytes) / wanted;
   int64_t before = 0;

@@ -138,8 +138,9 @@ Hasher NumberHasher(const Column& column, ColumnType::Kind kind) {
                                  : Hash::Int(static_cast<std::make_signed_t<Bits>>(bits), hash);
       }
       // Spark reads an unsigned type as the next wider signed one, and the widest as a decimal.
-      if (sizeof(Bits) == 8)
+      if (sizeof(Bits) == 8) {
         return HashBigInteger<Hash>(values.BytesAt(row), /*is_signed=*/false, hash);
+      }
       return sizeof(Bits) == 4 ? Hash::Long(bits, hash) : Hash::Int(bits, hash);
     });
   });
@@ -155,8 +156,9 @@ Hasher HasherOf(const Column& column, const TypePtr& type) {
   if (id == Type::HALF_FLOAT) {
     return HasherOf<Hash>(Cast(column, type, arrow::float32()), arrow::float32());
   }
-  if (id == Type::DATE64)
+  if (id == Type::DATE64) {
     return HasherOf<Hash>(Cast(column, type, arrow::date32()), arrow::date32());
+  }
   if (id == Type::TIMESTAMP) {
     return TimestampHasher<Hash>(column, static_cast<const arrow::TimestampType&>(*type).unit());
   }

@@ -88,8 +88,9 @@ Command Cluster::Start(const std::vector<std::string>& hosts, int ranks,
   } else {
     words = {Mpirun(), "-n", std::to_string(ranks), "--bind-to", "none", "--stdin", "none"};
     words.insert(words.end(), {"--map-by", "node:OVERSUBSCRIBE"});
-    if (!hosts.empty())
+    if (!hosts.empty()) {
       words.insert(words.end(), {"--host", fmt::to_string(fmt::join(hosts, ","))});
+    }
     for (const auto& [name, value] : program.variables) {
       if (value) words.insert(words.end(), {"-x", name});
     }

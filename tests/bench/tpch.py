@@ -52,6 +52,7 @@ def ensure_tables(folder: Path, writer: str, scale: float) -> Path:
 def connect(tables: Path) -> duckdb.DuckDBPyConnection:
     db = duckdb.connect()
     db.execute("SET enable_progress_bar = false")
+    db.execute("SET parquet_metadata_cache = true")  # As riffle keeps footers through a script.
     for table in TABLES:
         db.read_parquet(str(tables / table / "*.parquet")).create_view(table)
     return db

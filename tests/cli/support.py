@@ -112,7 +112,7 @@ def resident_megabytes(*words, ranks):
     measure = (
         "import os, subprocess, sys;"
         "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0);"
-        "print(usage.ru_maxrss); sys.exit(status != 0)"
+        "os.write(1, b'%d\\n' % usage.ru_maxrss); sys.exit(status != 0)"
     )
     output = riffle(*words, ranks=ranks, wrapper=[sys.executable, "-S", "-c", measure])
     return sum(map(int, output.split())) / 1024

@@ -189,6 +189,21 @@ def test_a_column_that_stays_text_against_its_looks_is_named(cells, advice):
     assert ('column "b" is STRING' in said and advice in said) if advice else not said
 
 
+@pytest.mark.parametrize(
+    "text, row_count, words",
+    [
+        ("a,b\n1,x\n,\n2,y\n", 3, "rows of NULLs"),
+        ("a;b\r\n" + "1;x\r\n" * 500 + ";\r\n", 501, "rows of NULLs"),
+        ("a, b\n1, x\n", 1, "ignoreLeadingWhiteSpace"),
+        ("a,b,\n1,x,\n", 1, "end with a separator"),
+    ],
+    ids=["empty row", "empty last row", "spaces", "last separator"],
+)
+def test_a_layout_that_may_not_be_meant_is_named(text, row_count, words):
+    table, said = convert(save(text))
+    assert table.num_rows == row_count and words in said
+
+
 def test_a_point_beside_decimal_commas_is_not_taken_for_one():
     save("count;price;share\n1.234;1.234,5;0.25\n12;2,5;1.5\n")
     assert rows("in.csv")[0] == {"count": "1.234", "price": 1234.5, "share": 0.25}

@@ -151,8 +151,9 @@ void BuiltSide::EmitAllPairs(const Batch& probe, std::span<const Match> matches,
 
   if (is_single) {
     ListSingles(matches, pairs, probe_rows.data(), built_rows.data());
-    for (int64_t i = 0; i < pairs && !entries_are_rows_; ++i)
+    for (int64_t i = 0; i < pairs && !entries_are_rows_; ++i) {
       built_rows[i] = entries[built_rows[i]];
+    }
     for (int64_t begin = 0; begin < pairs; begin += step) {
       const size_t count = std::min<size_t>(step, pairs - begin);
       EmitPairs(probe, Rows(probe_rows).subspan(begin, count),

@@ -167,8 +167,9 @@ class JoinLowering {
         .name = fmt::format("{} {} join", strategy,
                             join_->marks ? "mark" : kJoinTypeNames[static_cast<int>(join_->type)]),
         .details = {fmt::format("strategy: {}, because {}", strategy, choice.reason)}};
-    if (join_->range)
+    if (join_->range) {
       joined.details.emplace_back("range: matches are found in an index of intervals");
+    }
     if (narrowed_side_) {
       joined.details.push_back(
           fmt::format("runtime filter: the {} side's keys narrow the {} side's scans",
@@ -217,8 +218,9 @@ class JoinLowering {
     ShuffleJoin shuffle(context_, join_, layout);
     if (!first_stage.restored() && !inputs_[first].source) LowerSide(first);
     Exchange(first_stage, shuffle, layout, first);
-    if (!stages_.only_explains())
+    if (!stages_.only_explains()) {
       extents_[first] = TotalExtent(context_, *shuffle.StoredRows(first));
+    }
 
     ExchangeStage second_stage(stages_, plan_, fmt::format("second {:x}", HashText(layout.Save())));
     if (!second_stage.restored() && !inputs_[second].source) {

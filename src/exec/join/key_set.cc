@@ -118,8 +118,9 @@ std::shared_ptr<const KeySet> KeySet::Of(RankContext& context, const Source& sou
                                                     64 * most_words);
   }
   const int64_t words = (is_exact ? set->span() : rows * BloomFilter::kBitsPerKey) / 64 + 1;
-  if (context.comm.Any(words > most_words + 1 || !set->memory_.TryResize(8 * words)))
+  if (context.comm.Any(words > most_words + 1 || !set->memory_.TryResize(8 * words))) {
     return nullptr;
+  }
   if (is_exact) {
     set->bits_.assign(words, 0);
   } else {

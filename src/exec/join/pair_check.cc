@@ -96,8 +96,9 @@ class BuiltSide::PairCheck {
   /// The first entry from `entry` on that is worth checking.
   uint32_t Sift(uint32_t row, uint32_t entry, uint32_t end) const {
     while (true) {
-      if (intervals_ != nullptr)
+      if (intervals_ != nullptr) {
         entry = intervals_->NextReaching(candidates_.highs[row], entry, end);
+      }
       const uint32_t unmarked = skips_marked_ ? SkipMarked(entry, end) : entry;
       if (unmarked == entry || intervals_ == nullptr) return unmarked;
       entry = unmarked;
@@ -109,8 +110,9 @@ class BuiltSide::PairCheck {
     auto& [flags, skips] = *goals_.built_marks;
     const auto after = [&](uint32_t marked) { return std::max(marked + 1, Peek(skips[marked])); };
     uint32_t unmarked = entry;
-    while (unmarked < end && Peek(flags.data()[entries_[unmarked]]) != 0)
+    while (unmarked < end && Peek(flags.data()[entries_[unmarked]]) != 0) {
       unmarked = after(unmarked);
+    }
     while (entry < unmarked) {
       const uint32_t next = after(entry);
       if (next < unmarked) Poke(skips[entry], unmarked);

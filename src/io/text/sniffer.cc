@@ -202,6 +202,38 @@ std::string WarningOf(const Guess& guess, const TextOptions& options) {
          "header=false";
 }
 
+/// Of habits of spreadsheets and typists that could as well be meant as they stand.
+std::string DoubtAboutLayout(const Guess& guess, std::string_view lines,
+                             const TextOptions& options) {
+  const std::string& separator = guess.dialect.separator;
+  if (guess.columns() < 2 || separator == Dialect::kBlanks || options.header == false) return "";
+  const std::span records = std::span(guess.records).subspan(guess.first);
+  const auto text_of = [&](const Record& record) {
+    return lines.substr(record.begin, record.end - record.begin);
+  };
+  const auto is_padded = [&](const Record& record) {
+    return text_of(record).find(separator + ' ') != kNone;
+  };
+  if (!guess.dialect.trims_start && text_of(records[0]).find('"') == kNone &&
+      std::ranges::all_of(records, is_padded)) {
+    return "the spaces after its separators are kept in text; --option "
+           "ignoreLeadingWhiteSpace=true drops them";
+  }
+  if (std::ranges::all_of(records,
+                          [](const Record& record) { return record.cells.back().empty(); })) {
+    return "its lines end with a separator, which adds a column without a name";
+  }
+  const std::string_view ending = lines.substr(0, lines.find_last_not_of("\r\n") + 1);
+  const std::string_view last_line = ending.substr(ending.rfind(guess.dialect.newline) + 1);
+  const auto is_empty_row = [&](std::string_view line) {
+    return line.starts_with(separator) && line.find_first_not_of(separator + "\r\n") == kNone;
+  };
+  if (is_empty_row(last_line) || std::ranges::any_of(records, is_empty_row, text_of)) {
+    return "lines with nothing but separators are read as rows of NULLs";
+  }
+  return "";
+}
+
 /// Warns of the first few columns that are in doubt.
 void AddDoubts(const Guess& guess, const TextOptions& options, Sniffed& sniffed) {
   constexpr size_t kMostColumnsToJudge = 200;
@@ -302,6 +334,7 @@ std::optional<Sniffed> SniffDelimited(std::string_view lines, bool is_all,
   sniffed.layout.names = NamesOf(first.cells, has_header);
   sniffed.data_offset = has_header ? first.end : best.first == 0 ? at : first.begin;
   sniffed.warning = WarningOf(best, options);
+  if (sniffed.warning.empty()) sniffed.warning = DoubtAboutLayout(best, lines, options);
   AddDoubts(best, options, sniffed);
   return sniffed;
 }

@@ -63,8 +63,9 @@ class Pruner {
     while (IsIdle(*step, needed)) step = step->input();
     step = MakingOnly(step, needed);
     if (step->kind == Relation::kShared) {
-      for (const int place : step->places)
+      for (const int place : step->places) {
         read_[step->shared].push_back(step->shared->columns[place]);
+      }
     }
     IdSet below = Plus(needed, step->reads);
     std::vector<RelationPtr> inputs = step->inputs;

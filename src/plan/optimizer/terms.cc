@@ -9,8 +9,9 @@ namespace riffle::optimizer {
 namespace {
 
 uint64_t HashOf(const Expr& expr) {
-  if (expr.kind == Expr::kLiteral)
+  if (expr.kind == Expr::kLiteral) {
     return expr.value.IsNull(0) ? 0 : HashText(expr.value.BytesAt(0));
+  }
   uint64_t hash = expr.index + expr.name.size();
   for (const ExprPtr& arg : expr.args) hash = Mix(hash + HashOf(*arg));
   return hash;

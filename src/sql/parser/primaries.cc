@@ -77,7 +77,8 @@ TermPtr ParseInterval(Tokens& in) {
   while (true) {
     const bool negative = !in.Accept("+") && in.Accept("-");
     std::string amount = in.Next().text;
-    if (negative) amount = amount.starts_with('-') ? amount.substr(1) : '-' + amount;
+    if (negative) amount.insert(0, "-");
+    if (amount.starts_with("--")) amount.erase(0, 2);
     const std::string unit = UnitAt(in, 0);
     in.Next();
     if (text.empty() && in.Accept("to")) {

@@ -19,11 +19,11 @@ namespace riffle {
 
 Pipeline Lower(Stages& stages, const Plan& plan) {
   Pipeline pipeline = std::visit(
-      [&](const auto& node) -> Pipeline {
-        if constexpr (requires { Lower(stages, node, plan); }) {
-          return Lower(stages, node, plan);
+      [&]<class Node>(const Node& node) -> Pipeline {
+        if constexpr (std::is_same_v<Node, SubqueryNode>) {
+          Fail("the optimizer has left a subquery in the plan; this is a fault of riffle's");
         } else {
-          Fail("riffle cannot run the step \"{}\"", DescribeNode(plan));
+          return Lower(stages, node, plan);
         }
       },
       plan.node);

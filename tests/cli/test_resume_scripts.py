@@ -128,3 +128,15 @@ def test_a_wider_schema_survives_a_restart():
     kill_at("split-written", *words, ranks=2)
     succeed(*words, ranks=3)
     assert read("out")["value"][49_999].as_py() == "text" and read("out").num_rows == 200_000
+
+
+def test_bad_records_are_saved_once_across_a_restart():
+    lines = [f"{i},x,extra" if i % 1000 == 0 else f"{i},x" for i in range(1, 3001)]
+    Path("in.csv").write_text("id,v\n" + "\n".join(lines) + "\n")
+    words = ["sort", "in.csv", "--by", "id", "--option", "badRecordsPath=bad", "-o", "out"]
+    kill_at("stage-committed", *words, ranks=2)
+    succeed(*words, ranks=3)
+    assert restored() == [True, False]
+    assert ids() == [i for i in range(1, 3001) if i % 1000]
+    saved = "".join(path.read_text() for path in Path("bad").iterdir()).splitlines()
+    assert [line.split("\t")[-1] for line in saved] == [f"{i}000,x,extra" for i in (1, 2, 3)]

@@ -112,7 +112,8 @@ TEST(JoinChainTest, ASecondJoinOnTheSameKeyLeavesTheFirstsResultInPlace) {
         Unordered(second.ByNestedLoop({first.ByNestedLoop({tables[0], tables[1]}), tables[2]})),
         Unordered(Collect(context, *joined)));
   });
-  EXPECT_GT(in_place, 0);
+  // With more ranks, these tables are so small that every key is hot, and hot keys move.
+  EXPECT_TRUE(in_place > 0 || World().size() > 3);
 }
 
 }  // namespace

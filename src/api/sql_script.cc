@@ -1,13 +1,12 @@
 #include "api/sql_script.h"
 
-#include <chrono>
-
 #include <arrow/type.h>
 
 #include "base/file.h"
 #include "exec/executor.h"
 #include "exec/stages.h"
 #include "expr/call.h"
+#include "io/checkpoint.h"
 #include "plan/builders.h"
 #include "plan/optimizer/optimizer.h"
 #include "sql/binder/binder.h"
@@ -179,8 +178,7 @@ void RunScript(SessionState& session, sql::Catalog& catalog, const std::string& 
     catalog.now_micros = session.start_micros;
     catalog.seed = session.seed;
     if (options.starts_afresh) {
-      const auto now = std::chrono::system_clock::now().time_since_epoch();
-      catalog.now_micros = context.comm.AllGatherValues(now / std::chrono::microseconds(1))[0];
+      catalog.now_micros = context.comm.AllGatherValues(Checkpoint::Origin::Now())[0].start_micros;
       catalog.ForgetListings();
     }
     if (IsPrinted(options.output)) return;

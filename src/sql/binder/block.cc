@@ -76,12 +76,8 @@ std::vector<int> Block::Keep(const Exprs& values) {
   Exprs columns = AllColumns(*table.plan);
   const size_t old_count = columns.size();
   std::vector<int> places;
-  for (const ExprPtr& value : values) {
-    const auto same =
-        std::ranges::find_if(columns, [&](const ExprPtr& column) { return Same(*column, *value); });
-    places.push_back(same - columns.begin());
-    if (same == columns.end()) columns.push_back(value);
-  }
+  places.reserve(values.size());
+  for (const ExprPtr& value : values) places.push_back(FindOrAdd(columns, value));
   if (columns.size() > old_count) table.plan = PlanProject(table.plan, std::move(columns));
   return places;
 }

@@ -44,15 +44,6 @@ ast::Terms ImpliedKeys(const Block& block, const std::vector<Output>& outputs) {
 }
 
 struct Keys {
-  /// Returns the key's place; equal keys share one.
-  int Add(const ExprPtr& key) {
-    const auto same =
-        std::ranges::find_if(values, [&](const ExprPtr& other) { return Same(*other, *key); });
-    const auto place = static_cast<int>(same - values.begin());
-    if (same == values.end()) values.push_back(key);
-    return place;
-  }
-
   Exprs values;
   std::vector<int> places;  // Of each key as it is written.
 };
@@ -124,7 +115,7 @@ void BindGrouping(Block& block, const ast::Select& select, const std::vector<Out
     const ExprPtr key = block.BindOnce(term);
     if (group_by.all && IsConstant(*key) && !aggregates.empty()) continue;
     CheckKey(key, term.place);
-    keys.places.push_back(keys.Add(key));
+    keys.places.push_back(FindOrAdd(keys.values, key));
     // By its text, since a subquery gives a new column each time that it is bound.
     for (const Output& output : outputs) {
       const bool is_repeated =

@@ -80,6 +80,14 @@ ExprPtr Shifted(const ExprPtr& value, int count) {
   });
 }
 
+int FindOrAdd(Exprs& values, const ExprPtr& value) {
+  const auto same =
+      std::ranges::find_if(values, [&](const ExprPtr& other) { return Same(*other, *value); });
+  const auto place = static_cast<int>(same - values.begin());
+  if (same == values.end()) values.push_back(value);
+  return place;
+}
+
 std::string Dotted(const ast::Names& name) { return fmt::to_string(fmt::join(name, ".")); }
 
 }  // namespace riffle::sql

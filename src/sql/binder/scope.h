@@ -88,6 +88,9 @@ ExprPtr SeenFromInside(const ExprPtr& value, int levels);
 /// With `count` added to the number of each column.
 ExprPtr Shifted(const ExprPtr& value, int count);
 
+/// The place of `value` among `values`, to which it is added unless the same one is there.
+int FindOrAdd(Exprs& values, const ExprPtr& value);
+
 std::string Dotted(const ast::Names& name);
 
 }  // namespace riffle::sql

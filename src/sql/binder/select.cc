@@ -177,11 +177,8 @@ class SelectBinder {
     }
     std::vector<int> key_columns;
     for (const ExprPtr& key : keys) {
-      const auto same =
-          std::ranges::find_if(values, [&](const ExprPtr& value) { return Same(*value, *key); });
-      key_columns.push_back(same - values.begin());
-      if (same != values.end()) continue;
-      values.push_back(key);
+      key_columns.push_back(FindOrAdd(values, key));
+      if (values.size() == names.size()) continue;
       names.push_back(ToString(*key, plan->schema->field_names()).substr(0, 60));
     }
     plan = PlanProject(plan, std::move(values), std::move(names));

@@ -27,6 +27,8 @@ dependencies:
   - bzip2
   - xz
   - lzo
+  - blosc
+  - liblzf
   - libiconv
   - libhwy >=1.2
   - simdjson

@@ -10,6 +10,14 @@ dependencies:
   - python-duckdb >=1.5
   - polars >=1.40
   - pyarrow >=20
+  - h5py
+  - hdf5plugin
+  - pandas
+  - pytables
+  - anndata
+  - astropy-base
+  - selenium
+  - pyte
   - rapidgzip
   - bzip2
   - gzip

@@ -16,6 +16,9 @@ struct SessionOptions {
   std::string scratch;       ///< The folder that spills go to.
   std::string checkpoint;    ///< The folder that finished stages are saved in; none if empty.
   std::string command;       ///< Names the job in that folder: only the same one resumes from it.
+  std::string warehouse;     ///< The folder of saved tables and views; none if empty.
+  std::vector<std::string> plugins;  ///< Shared libraries of user functions.
+  bool shows_progress = false;       ///< On standard error, for jobs longer than a second.
 };
 
 /// A reader's or writer's options, by Spark's names.
@@ -55,6 +58,13 @@ enum class SaveMode { kError, kOverwrite, kOverwritePartitions, kAppend, kIgnore
 inline constexpr std::array kSaveModeNames = {"error", "overwrite", "overwrite-partitions",
                                               "append", "ignore"};
 
+/// Files that each hold the rows of one value of Spark's hash of `columns`, modulo `count`.
+struct Buckets {
+  int count = 0;  ///< 0 for none.
+  std::vector<std::string> columns;
+  std::vector<std::string> sorted_by;
+};
+
 struct WriteOptions {
   /// One file if it has a format's extension, else a folder of parts; empty for standard output.
   std::string path;
@@ -63,6 +73,7 @@ struct WriteOptions {
   SaveMode mode = SaveMode::kError;
   std::vector<std::string> partition_by;  ///< Columns to turn into key=value folders.
   FormatSettings options;
+  Buckets buckets;
 };
 
 struct SqlOptions {

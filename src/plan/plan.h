@@ -23,6 +23,7 @@ using PlanPtr = std::shared_ptr<const Plan>;
 
 struct ScanNode {
   static constexpr int kFileName = -1;  ///< A column for input_file_name().
+  static constexpr int kRowIndex = -2;  ///< A row's position in the whole table.
 
   std::shared_ptr<const Dataset> dataset;
   std::vector<int> columns;  ///< Of the dataset.

@@ -20,6 +20,7 @@ riffle_layer(plan)
 riffle_layer(sql Boost::json re2::re2 utf8proc::utf8proc)
 riffle_layer(exec Boost::json)
 riffle_layer(api)
+riffle_layer(report Boost::json)
 riffle_layer(launch Boost::json)
 
 target_include_directories(riffle_base PUBLIC . ${PROJECT_SOURCE_DIR}/include)

@@ -119,6 +119,7 @@ const Verb& FindVerb(const std::string& name, const std::vector<Verb>& verbs) {
 }
 
 Arguments ParseArguments(const Verb& verb, const std::vector<std::string>& words) {
+  if (verb.tool != nullptr) return {words, verb.options};
   std::vector<Option> options = verb.options;
   std::ranges::copy(OutputOptionsOf(verb), std::back_inserter(options));
   std::ranges::copy(kJobOptions, std::back_inserter(options));
@@ -149,6 +150,10 @@ std::string HelpOf(const Verb& verb) {
 
 void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>& words) {
   const Arguments arguments = ParseArguments(verb, words);
+  if (verb.tool != nullptr) {
+    return arguments.Has("help") ? PrintOnRoot(session, HelpOf(verb))
+                                 : verb.tool(session, arguments);
+  }
   if (arguments.Has("help")) {
     return PrintOnRoot(session, HelpOf(verb) + DescribeOptions("Output", OutputOptionsOf(verb)) +
                                     DescribeOptions("Job", kJobOptions));

@@ -21,7 +21,7 @@ constexpr int kWrongUsage = 2;
 
 std::vector<Verb> JobVerbs() {
   return {SortVerb(),    JoinVerb(), RepartitionVerb(), SplitVerb(), SqlVerb(),
-          ConvertVerb(), HeadVerb(), SchemaVerb(),      GenVerb()};
+          ConvertVerb(), HeadVerb(), SchemaVerb(),      GenVerb(),   DoctorVerb()};
 }
 
 std::vector<LaunchVerb> LaunchVerbs() { return {RunLaunchVerb(), SubmitVerb()}; }

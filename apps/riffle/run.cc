@@ -121,7 +121,8 @@ SupervisedJob DescribeJob(const std::vector<std::string>& words, const std::vect
     job.checkpoint = place.parent_path() / fmt::format(".{}.checkpoint", place.filename().native());
     // Other commands may append to the same table, each in its own time.
     const auto mode = static_cast<SaveMode>(arguments.Choice("mode", kSaveModeNames));
-    job.replaces_other_commands = !arguments.Has("explain") && !arguments.Has("help") &&
+    job.replaces_other_commands = verb.tool == nullptr && !arguments.Has("explain") &&
+                                  !arguments.Has("help") &&
                                   (mode == SaveMode::kError || mode == SaveMode::kOverwrite);
   }
   job.words.insert(job.words.begin() + 1, "--checkpoint=" + job.checkpoint);

@@ -64,6 +64,9 @@ struct Verb {
   /// If set, runs the whole job instead, with the options for the output.
   void (*run)(Session& session, const Arguments& arguments, const WriteOptions& output) = nullptr;
 
+  /// If set, the verb is no job: it takes only its own options, and all ranks run this.
+  void (*tool)(Session& session, const Arguments& arguments) = nullptr;
+
   /// The option that names the columns for key=value folders.
   std::string partition_option = "partition-by";
 };
@@ -76,6 +79,7 @@ ReadOptions ReadOptionsOf(const Arguments& arguments, const std::string& name = 
                           const std::vector<std::string>& all_names = {});
 
 Verb ConvertVerb();
+Verb DoctorVerb();
 Verb GenVerb();
 Verb HeadVerb();
 Verb JoinVerb();

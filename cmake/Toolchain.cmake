@@ -7,6 +7,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(MPI_CXX_SKIP_MPICXX ON)
 
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+# What is installed finds its libraries where the build did, with no module loaded.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 # The layers also make up the shared library, which exports only what include/riffle declares.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)

@@ -51,9 +51,15 @@ create_environment() {
   cp "$file" "$prefix/.created-from"
 }
 
+# use_build_environment PRESET
 use_build_environment() {
-  local prefix=$DEV_DIR/env
-  create_environment "$prefix" "$ROOT/environment.yml"
+  local prefix=$DEV_DIR/env file=$ROOT/environment.yml
+  if [[ $1 == mpich ]]; then
+    prefix=$DEV_DIR/mpich file=$DEV_DIR/mpich.yml
+    mkdir -p "$DEV_DIR"
+    sed 's/- openmpi.*/- mpich/; s/mpi_openmpi/mpi_mpich/' "$ROOT/environment.yml" >"$file"
+  fi
+  create_environment "$prefix" "$file"
   export PATH=$ROOT/build/release/bin:$prefix/bin:$PATH
   export CMAKE_PREFIX_PATH=$prefix CC=$prefix/bin/gcc CXX=$prefix/bin/g++
   export CCACHE_BASEDIR=$ROOT CCACHE_NOHASHDIR=1 CCACHE_COMPILERCHECK=content

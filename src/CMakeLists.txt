@@ -20,6 +20,20 @@ riffle_layer(plan)
 riffle_layer(sql Boost::json re2::re2 utf8proc::utf8proc)
 riffle_layer(exec Boost::json)
 riffle_layer(api)
+
+# What programs link. riffle's own program and tests link the layers, to reach what it hides.
+add_library(riffle_shared SHARED $<TARGET_OBJECTS:riffle_api>)
+add_library(riffle::riffle ALIAS riffle_shared)
+set_target_properties(riffle_shared PROPERTIES
+  OUTPUT_NAME riffle EXPORT_NAME riffle
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(riffle_shared PUBLIC cxx_std_20)
+target_include_directories(riffle_shared PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(riffle_shared
+  PUBLIC Arrow::arrow_shared Boost::headers MPI::MPI_CXX
+  PRIVATE riffle_api)
+
 riffle_layer(report Boost::json)
 riffle_layer(launch Boost::json)
 

@@ -16,7 +16,8 @@ const std::vector<Option> kOutputOptions = {
      "one file (.parquet, .arrow, .csv, .tsv, .jsonl; text also with .gz, .zst, .bz2...), or else "
      "a folder of parts; by default standard output"},
     {"mode", "MODE",
-     "if OUT exists: error (the default), overwrite, overwrite-partitions, append or ignore"},
+     "if OUT exists: error (the default), overwrite, overwrite-partitions, append or ignore", false,
+     kSaveModeNames},
     {"format", "F", "parquet, arrow, csv, tsv, jsonl or table, where OUT does not say"},
     {"compression", "C",
      "none, snappy, gzip, zstd, lz4 or brotli, and for text bzip2 or xz; by default Parquet uses "
@@ -45,7 +46,6 @@ constexpr std::array kResourceOptions = {"--memory", "--threads", "--scratch", "
                                          "--profile"};
 
 std::vector<Option> OutputOptionsOf(const Verb& verb) {
-  if (verb.describe != nullptr) return {};
   std::vector<Option> options = kOutputOptions;
   if (verb.partition_option == "partition-by") {
     options.push_back(
@@ -118,12 +118,22 @@ const Verb& FindVerb(const std::string& name, const std::vector<Verb>& verbs) {
   Fail<UsageError>("unknown verb \"{}\"{}", name, Suggest(name, names));
 }
 
-Arguments ParseArguments(const Verb& verb, const std::vector<std::string>& words) {
-  if (verb.tool != nullptr) return {words, verb.options};
+std::vector<OptionGroup> SharedOptionsOf(const Verb& verb) {
+  if (verb.describe != nullptr) return {{"Job", kJobOptions}};
+  if (verb.build == nullptr && verb.run == nullptr) return {};
+  return {{"Output", OutputOptionsOf(verb)}, {"Job", kJobOptions}};
+}
+
+std::vector<Option> AllOptionsOf(const Verb& verb) {
   std::vector<Option> options = verb.options;
-  std::ranges::copy(OutputOptionsOf(verb), std::back_inserter(options));
-  std::ranges::copy(kJobOptions, std::back_inserter(options));
-  return {words, options};
+  for (const OptionGroup& group : SharedOptionsOf(verb)) {
+    std::ranges::copy(group.options, std::back_inserter(options));
+  }
+  return options;
+}
+
+Arguments ParseArguments(const Verb& verb, const std::vector<std::string>& words) {
+  return {words, AllOptionsOf(verb)};
 }
 
 std::string CommandOf(const Verb& verb, const std::vector<std::string>& words) {
@@ -145,19 +155,17 @@ std::string HelpOf(const Verb& verb) {
   std::string help =
       fmt::format("{}.\n\nUsage: riffle {} {}\n\nExamples:\n", verb.summary, verb.name, verb.usage);
   for (const std::string& example : verb.examples) help += "  " + example + '\n';
-  return help + DescribeOptions("Options", verb.options);
+  help += DescribeOptions("Options", verb.options);
+  for (const OptionGroup& group : SharedOptionsOf(verb)) {
+    help += DescribeOptions(group.title, group.options);
+  }
+  return help;
 }
 
 void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>& words) {
   const Arguments arguments = ParseArguments(verb, words);
-  if (verb.tool != nullptr) {
-    return arguments.Has("help") ? PrintOnRoot(session, HelpOf(verb))
-                                 : verb.tool(session, arguments);
-  }
-  if (arguments.Has("help")) {
-    return PrintOnRoot(session, HelpOf(verb) + DescribeOptions("Output", OutputOptionsOf(verb)) +
-                                    DescribeOptions("Job", kJobOptions));
-  }
+  if (arguments.Has("help")) return PrintOnRoot(session, HelpOf(verb));
+  if (verb.tool != nullptr) return verb.tool(session, arguments);
   const auto job = [&] { RunJob(session, verb, arguments, CommandOf(verb, words)); };
   arguments.Has("profile") ? RunProfiled(session, arguments.Text("profile"), job) : job();
   session.Finish();

@@ -22,16 +22,17 @@ DataFrame Build(Session& session, const Arguments& arguments) {
 }  // namespace
 
 Verb JoinVerb() {
-  return {
-      "join",
-      "Join two tables on equal keys, however skewed",
-      "LEFT RIGHT --on KEYS [--how TYPE] [-o OUT]",
-      {"riffle join events.parquet users.parquet --on user_id=id -o joined",
-       "mpirun -n 8 riffle join today yesterday --on site,day --how anti -o new.parquet"},
-      {{"on", "KEYS", "left=right pairs; a single name is on both sides and appears once"},
-       {"how", "TYPE", "inner (the default), left, right, full, semi, anti or cross"},
-       {"strategy", "S", "auto (the default), broadcast, hash or merge; all give the same rows"}},
-      Build};
+  return {"join",
+          "Join two tables on equal keys, however skewed",
+          "LEFT RIGHT --on KEYS [--how TYPE] [-o OUT]",
+          {"riffle join events.parquet users.parquet --on user_id=id -o joined",
+           "mpirun -n 8 riffle join today yesterday --on site,day --how anti -o new.parquet"},
+          {{"on", "KEYS", "left=right pairs; a single name is on both sides and appears once"},
+           {"how", "TYPE", "inner (the default), left, right, full, semi, anti or cross", false,
+            kJoinTypeNames},
+           {"strategy", "S", "auto (the default), broadcast, hash or merge; all give the same rows",
+            false, kJoinStrategyNames}},
+          Build};
 }
 
 }  // namespace riffle::cli

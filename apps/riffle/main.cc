@@ -12,6 +12,7 @@
 #include "launch/batch_guard.h"
 #include "launch/signals.h"
 #include "launch/supervised_rank.h"
+#include "manual.h"
 
 namespace riffle::cli {
 namespace {
@@ -46,6 +47,8 @@ void Dispatch(Session& session, const std::vector<std::string>& words) {
   if (name == "--help" || name == "-h" || name == "help") return PrintOnRoot(session, Overview());
   if (name == "--version") return PrintOnRoot(session, "riffle " RIFFLE_VERSION "\n");
   const std::vector<Verb> verbs = AllVerbs();
+  if (name == "--man-page") return PrintOnRoot(session, ManPage(verbs));
+  if (name == "--bash-completion") return PrintOnRoot(session, BashCompletion(verbs));
   RunVerb(session, FindVerb(name, verbs), {words.begin() + 1, words.end()});
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/launch_place.h"
 #include "base/machine.h"
 #include "io/standard_input.h"
 #include "job.h"
@@ -49,7 +50,7 @@ bool ReadsStandardInput(const std::vector<std::string>& inputs) {
 }
 
 int Run(const LaunchWords& words, const std::vector<Verb>& verbs) {
-  if (machine::IntegerVariable("OMPI_COMM_WORLD_SIZE") > 1 ||
+  if (PlaceUnderMpirun().value_or(MpirunPlace{}).ranks > 1 ||
       machine::IntegerVariable("SLURM_STEP_NUM_TASKS") > 1) {
     Fail<UsageError>("riffle run starts the ranks itself; start it without mpirun or srun");
   }
@@ -87,7 +88,8 @@ std::vector<Option> SupervisorOptionList() {
           {"requeues", "N",
            "how often a batch job may requeue itself, at its time limit or when the node with its "
            "script fails; 20 by default under submit, and otherwise 0"},
-          {"launcher", "NAME", "srun or mpirun; by default srun inside an allocation"},
+          {"launcher", "NAME", "srun or mpirun; by default srun inside an allocation", false,
+           kLauncherNames},
           {"help,h", "", "show this text"}};
 }
 

@@ -15,6 +15,7 @@ struct Option {
   std::string value_name;
   std::string help;
   bool repeats = false;
+  std::span<const char* const> choices;  ///< For completion.
 };
 
 /// A verb's command line once it has been parsed. Wrong values are UsageErrors.

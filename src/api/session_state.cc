@@ -8,7 +8,7 @@ namespace riffle {
 
 void SessionState::Configure(const SessionOptions& options) {
   comm.RunTogether([&] {
-    launcher::CheckSlurmStep(comm.size());
+    launcher::CheckConnected(comm.size());
     context.emplace(
         comm, Resources::Divide(comm, options.threads, options.memory_bytes, options.scratch));
     Checkpoint::Origin origin = comm.AllGatherValues(Checkpoint::Origin::Now())[0];

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/launch_place.h"
 #include "base/machine.h"
 
 namespace riffle {
@@ -21,7 +22,7 @@ struct Fault {
     int64_t rank = 0;
     std::istringstream(setting == nullptr ? "" : setting) >> point >> count >> signal >> rank >>
         file;
-    if (rank != machine::IntegerVariable("PMIX_RANK").value_or(0)) point.clear();
+    if (rank != LaunchedRank().value_or(0)) point.clear();
   }
 
   std::string point;

@@ -18,8 +18,9 @@ bool IsSupervised();
 /// Whether this run follows an earlier one that nobody has looked at.
 bool IsRelaunch();
 
-/// Refuses a task of a Slurm step whose tasks MPI did not join: each would run the whole job.
-void CheckSlurmStep(int ranks);
+/// Refuses a process that a launcher started with others, if MPI did not join them: each would run
+/// the whole job.
+void CheckConnected(int ranks);
 
 /// On one host, keeps Open MPI from probing network transports, which takes a second.
 void PreferSharedMemory();

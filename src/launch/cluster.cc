@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/machine.h"
+#include "comm/mpi_family.h"
 #include "launch/numa.h"
 #include "launch/slurm.h"
 
@@ -83,16 +84,21 @@ Command Cluster::Start(const std::vector<std::string>& hosts, int ranks,
   Command command;
   std::vector<std::string>& words = command.words;
   if (uses_srun_) {
-    command = slurm::Step(hosts, ranks, {"--mpi=pmix", "--whole", "--kill-on-bad-exit=1"});
+    command =
+        slurm::Step(hosts, ranks,
+                    {fmt::format("--mpi={}", SlurmMpiPlugin()), "--whole", "--kill-on-bad-exit=1"});
     if (!follows_allocation_) words.insert(words.end(), {"--overcommit", "--distribution=cyclic"});
   } else {
-    words = {Mpirun(), "-n", std::to_string(ranks), "--bind-to", "none", "--stdin", "none"};
-    words.insert(words.end(), {"--map-by", "node:OVERSUBSCRIBE"});
+    words = {Mpirun(), "-n", std::to_string(ranks), "--bind-to", "none"};
     if (!hosts.empty()) {
       words.insert(words.end(), {"--host", fmt::to_string(fmt::join(hosts, ","))});
     }
-    for (const auto& [name, value] : program.variables) {
-      if (value) words.insert(words.end(), {"-x", name});
+    // Hydra deals ranks to hosts in turn, and passes on all variables, without being asked.
+    if (IsOpenMpi()) {
+      words.insert(words.end(), {"--stdin", "none", "--map-by", "node:OVERSUBSCRIBE"});
+      for (const auto& [name, value] : program.variables) {
+        if (value) words.insert(words.end(), {"-x", name});
+      }
     }
     // Whoever may run riffle as root may run its ranks so.
     command.variables = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},

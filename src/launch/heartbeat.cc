@@ -9,6 +9,7 @@
 #include <poll.h>
 
 #include "base/error.h"
+#include "base/launch_place.h"
 #include "base/litter.h"
 #include "base/machine.h"
 #include "comm/early_stop.h"
@@ -36,7 +37,7 @@ std::optional<Socket> ConnectBack(const std::string& invitation, std::chrono::se
   std::istringstream(invitation) >> host >> port;
   // srun knows an address of its host that this node can reach; the name may not resolve to one.
   const char* known = std::getenv("SLURM_LAUNCH_NODE_IPADDR");
-  if (known != nullptr && host != "127.0.0.1" && std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr) {
+  if (known != nullptr && host != "127.0.0.1" && !PlaceUnderMpirun()) {
     if (auto socket = Socket::Connect(known, port, patience)) return socket;
   }
   return Socket::Connect(host, port, patience);
@@ -53,10 +54,10 @@ Heartbeat::Heartbeat(const std::string& invitation) {
     Fail("{} could not reach riffle run at port {} of {}", machine::HostName(), port, host);
   }
   socket_ = std::make_shared<Socket>(std::move(*socket));
-  const int64_t rank = machine::IntegerVariable("PMIX_RANK")
-                           .value_or(machine::IntegerVariable("SLURM_PROCID").value_or(0));
+  const int64_t rank =
+      LaunchedRank().value_or(machine::IntegerVariable("SLURM_PROCID").value_or(0));
   const char* node = std::getenv("SLURMD_NODENAME");
-  const bool is_slurm_task = node != nullptr && std::getenv("OMPI_COMM_WORLD_SIZE") == nullptr;
+  const bool is_slurm_task = node != nullptr && !PlaceUnderMpirun();
   socket_->Send(fmt::format("{} {} {}\n", token, rank, is_slurm_task ? node : machine::HostName()));
   std::thread([socket = socket_] {
     while (const std::optional<std::string> order = socket->Receive(kBeat)) {

@@ -7,6 +7,7 @@
 #include <sched.h>
 
 #include "base/file.h"
+#include "base/launch_place.h"
 #include "base/machine.h"
 
 namespace riffle {
@@ -34,8 +35,7 @@ std::vector<std::vector<int>> NumaDomains(const std::vector<int>& allowed, const
 }
 
 void BindToNumaDomain(int ranks) {
-  int64_t place = IntegerVariable("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0);
-  int64_t neighbours = IntegerVariable("OMPI_COMM_WORLD_LOCAL_SIZE").value_or(0);
+  auto [all, place, neighbours] = PlaceUnderMpirun().value_or(MpirunPlace{});
   if (neighbours == 0) {
     const int64_t nodes = IntegerVariable("SLURM_STEP_NUM_NODES").value_or(0);
     if (nodes == 0 || ranks % nodes != 0) return;

@@ -16,6 +16,8 @@ TINY = (
     "batch_rows=100,split_bytes=2KB,message_bytes=1KB,partition_bytes=4KB,"
     "store_bytes=20KB,work_bytes=64KB,row_group_rows=300"
 )
+IS_OPEN_MPI = b"HYDRA" not in subprocess.check_output([os.environ["MPIRUN"], "--version"])
+SLURM_MPI = "pmix" if IS_OPEN_MPI else "pmi2"
 
 measures_memory = pytest.mark.skipif(
     "RIFFLE_SANITIZED" in os.environ, reason="sanitizers multiply memory and time"

@@ -13,7 +13,7 @@ import pyarrow.feather as feather
 import pyarrow.parquet as pq
 import pytest
 from samples import all_types
-from support import RANKS, command, failure, read, riffle, run, ulimit, write
+from support import RANKS, SLURM_MPI, command, failure, read, riffle, run, ulimit, write
 
 
 @pytest.fixture(autouse=True)
@@ -115,7 +115,7 @@ def test_a_failed_write_on_one_rank_ends_all(out, memory, place):
     limit_rank_2 = [
         "bash",
         "-c",
-        '[ "$OMPI_COMM_WORLD_RANK" != 2 ] || ulimit -f 20000; exec "$@"',
+        '[ "${PMIX_RANK:-$PMI_RANK}" != 2 ] || ulimit -f 20000; exec "$@"',
         "-",
     ]
     message = failure(
@@ -133,7 +133,7 @@ def test_a_full_disk_is_called_that():
 def test_unconnected_slurm_tasks_are_refused_but_a_batch_script_runs():
     allocation = {"SLURM_JOB_ID": "1", "SLURM_NTASKS": "4", "SLURM_PROCID": "0"}
     step = {**allocation, "SLURM_STEP_ID": "0", "SLURM_STEP_NUM_TASKS": "4"}
-    assert "--mpi=pmix" in failure("convert", "in.parquet", "-o", "out", status=2, env=step)
+    assert f"--mpi={SLURM_MPI}" in failure("convert", "in.parquet", "-o", "out", status=2, env=step)
     riffle("convert", "in.parquet", "-o", "out", env=allocation)
 
 

@@ -1,0 +1,7 @@
+# What builds the recipe.
+name: riffle-packaging
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - rattler-build

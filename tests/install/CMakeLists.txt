@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25)
+project(sort_file CXX)
+find_package(riffle 0.1 REQUIRED)
+add_executable(sort_file sort_file.cc)
+target_link_libraries(sort_file PRIVATE riffle::riffle)

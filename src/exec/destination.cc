@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "comm/launcher.h"
 #include "io/codecs/compressed_format.h"
+#include "io/drafted_format.h"
 #include "io/settings.h"
 #include "plan/text_plans.h"
 #include "plan/verb_plans.h"
@@ -94,7 +95,8 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
     destination.format = by_extension;
   } else if (HasForeignExtension(options.path)) {
     Fail<UsageError>(
-        "cannot write {}: riffle writes .parquet, .arrow, .csv, .tsv and .jsonl files (text also "
+        "cannot write {}: riffle writes .parquet, .arrow, .orc, .h5, .csv, .tsv and .jsonl files "
+        "(text also "
         "with .gz, .zst and the like), or a folder of them",
         options.path);
   } else {
@@ -129,6 +131,9 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
       may_keep_spelling && (format.name == "csv" || format.name == "tsv") &&
       !settings.Text("dateFormat") && !settings.Text("timestampFormat", "timestampNTZFormat");
   destination.encoder = destination.NewEncoder(destination.format_options.schema);
+  if (destination.kind == kStandardOutput && AsDrafted(*destination.encoder) != nullptr) {
+    Fail<UsageError>("--format {} cannot go to standard output; pass -o", options.format);
+  }
   return destination;
 }
 

@@ -16,7 +16,8 @@ void WriteFolder(RankContext& context, Source& source, const Destination& destin
                  const StagedOutput& staged, WriteProgress* progress);
 
 /// The first lane writes the file itself. The others write beside it, and are copied to their
-/// places in parallel once a prefix sum has found those.
+/// places in parallel once a prefix sum has found those. Of a DraftedFormat, all lanes write
+/// drafts.
 void WriteOneFile(RankContext& context, Source& source, const Destination& destination,
                   const StagedOutput& staged, WriteProgress* progress);
 

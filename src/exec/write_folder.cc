@@ -6,6 +6,7 @@
 #include "exec/key_folders.h"
 #include "exec/lanes.h"
 #include "exec/write.h"
+#include "io/drafted_format.h"
 #include "io/table_folder.h"
 
 namespace riffle {
@@ -16,7 +17,12 @@ class PartWriter {
   PartWriter(RankContext& context, const OutputFormat& format, const fs::path& path,
              const fs::path& name, LaneFile::Care care)
       : format_(format),
-        file_(path, name, care),
+        drafted_(AsDrafted(format)),
+        path_(path),
+        name_(name),
+        care_(care),
+        file_(drafted_ != nullptr ? path.native() + ".draft" : path.native(), name,
+              drafted_ != nullptr ? LaneFile::kNone : care),
         segment_(
             context, format, [this](std::string_view bytes) { file_.Append(bytes); },
             /*with_header=*/true) {}
@@ -26,11 +32,24 @@ class PartWriter {
   WrittenFile Finish() {
     const Segment segment = segment_.Finish();
     file_.Append(format_.Footer({&segment, 1}));
-    return file_.Close();
+    const WrittenFile written = file_.Close();
+    return drafted_ != nullptr ? Assemble({written.path, segment.summary}) : written;
   }
 
  private:
+  WrittenFile Assemble(const Draft& draft) const {
+    drafted_->Assemble(nullptr, {&draft, 1}, path_, name_);
+    fs::remove(draft.path);
+    if (care_ == LaneFile::kNone) return {.path = path_};
+    const File file = File::OpenToRead(path_);
+    return {.path = path_, .bytes = file.Size(), .checksum = Checksum::Of(file, 0, file.Size())};
+  }
+
   const OutputFormat& format_;
+  const DraftedFormat* drafted_;
+  fs::path path_;
+  std::string name_;
+  LaneFile::Care care_;
   LaneFile file_;
   SegmentWriter segment_;
 };

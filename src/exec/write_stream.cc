@@ -1,11 +1,14 @@
 #include <numeric>
 #include <optional>
 
+#include <fmt/format.h>
+
 #include "base/fault_point.h"
 #include "comm/early_stop.h"
 #include "exec/lanes.h"
 #include "exec/write.h"
 #include "io/checkpoint.h"
+#include "io/drafted_format.h"
 #include "io/text/text_formats.h"
 
 namespace riffle {
@@ -73,6 +76,33 @@ void Drain(const File& file, int64_t bytes, bool discards, const ByteSink& sink)
   }
 }
 
+/// Copies the segments at `paths` to their places in the staged file, and adds its footer.
+void JoinSegments(RankContext& context, const Lanes& lanes, Segments& segments,
+                  std::span<const fs::path> paths, const Destination& destination,
+                  const StagedOutput& staged, bool will_sync) {
+  segments.Place(context.comm, *destination.encoder);
+  if (context.comm.is_root()) {
+    File file = File::OpenToWrite(staged.path(), destination.path);
+    file.WriteAt(segments.total_bytes, segments.footer);
+    file.Close();
+  }
+  context.comm.Barrier();
+  context.ForEachTask(std::ssize(paths), [&](int64_t lane) {
+    if (segments.sizes[lane] == 0 || paths[lane] == staged.path()) return;
+    File file = File::OpenToWrite(staged.path(), destination.path);
+    int64_t offset = segments.offsets[lane];
+    file.LockRange(offset, segments.sizes[lane]);
+    Drain(File::OpenToWrite(paths[lane], destination.path), segments.sizes[lane],
+          /*discards=*/lanes.earlier(lane) == nullptr, [&](std::string_view bytes) {
+            context.comm.ThrowIfStopped();
+            file.WriteAt(offset, bytes);
+            if (will_sync) file.StartSync(offset, std::ssize(bytes));
+            offset += std::ssize(bytes);
+          });
+    file.Close();
+  });
+}
+
 /// Standard output. A statement can start again until it has printed, so the first rows wait.
 class Printer {
  public:
@@ -109,6 +139,7 @@ void WriteOneFile(RankContext& context, Source& source, const Destination& desti
   const Lanes lanes(context, source, context.threads, progress);
   Segments segments = SegmentsFor(context.comm, lanes);
   std::vector<fs::path> paths(segments.own.size());
+  const DraftedFormat* drafted = AsDrafted(*destination.encoder);
   context.ForEachTask(std::ssize(paths), [&](int64_t lane) {
     if (const WrittenLane* earlier = lane < lanes.size() ? lanes.earlier(lane) : nullptr) {
       paths[lane] = earlier->files[0].path;
@@ -116,9 +147,9 @@ void WriteOneFile(RankContext& context, Source& source, const Destination& desti
       segments.sizes[lane] = earlier->files[0].bytes;
       return;
     }
-    const bool is_first = context.comm.is_root() && lane == 0;
-    paths[lane] =
-        is_first ? staged.path() : staged.work_folder() / std::to_string(lanes.number(lane));
+    const bool is_first = context.comm.is_root() && lane == 0 && drafted == nullptr;
+    paths[lane] = is_first ? staged.path()
+                           : staged.work_folder() / fmt::format("{}-{}", context.comm.rank(), lane);
     const LaneFile::Care care = is_first ? LaneFile::kChecksumAndSync : LaneFile::kChecksum;
     LaneFile file(paths[lane], destination.path, progress != nullptr ? care : LaneFile::kNone);
     WrittenLane written = EncodeLane(
@@ -131,27 +162,15 @@ void WriteOneFile(RankContext& context, Source& source, const Destination& desti
   });
   if (progress != nullptr) progress->StopIfUnfinished();
 
-  segments.Place(context.comm, *destination.encoder);
-  if (context.comm.is_root()) {
-    File file = File::OpenToWrite(staged.path(), destination.path);
-    file.WriteAt(segments.total_bytes, segments.footer);
-    file.Close();
+  if (drafted != nullptr) {
+    std::vector<Draft> drafts(paths.size());
+    for (size_t lane = 0; lane < paths.size(); ++lane) {
+      drafts[lane] = {paths[lane], segments.own[lane].summary};
+    }
+    drafted->Assemble(&context, drafts, staged.path(), destination.path);
+  } else {
+    JoinSegments(context, lanes, segments, paths, destination, staged, progress != nullptr);
   }
-  context.comm.Barrier();
-  context.ForEachTask(std::ssize(paths), [&](int64_t lane) {
-    if (segments.sizes[lane] == 0 || paths[lane] == staged.path()) return;
-    File file = File::OpenToWrite(staged.path(), destination.path);
-    int64_t offset = segments.offsets[lane];
-    file.LockRange(offset, segments.sizes[lane]);
-    Drain(File::OpenToWrite(paths[lane], destination.path), segments.sizes[lane],
-          /*discards=*/lanes.earlier(lane) == nullptr, [&](std::string_view bytes) {
-            context.comm.ThrowIfStopped();
-            file.WriteAt(offset, bytes);
-            if (progress != nullptr) file.StartSync(offset, std::ssize(bytes));
-            offset += std::ssize(bytes);
-          });
-    file.Close();
-  });
   if (progress != nullptr) File::OpenToRead(staged.path()).Sync();
 }
 

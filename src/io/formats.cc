@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "io/arrow_ipc/ipc_format.h"
 #include "io/codecs/codec.h"
+#include "io/hdf5/write/hdf5_writer.h"
+#include "io/orc/orc_format.h"
 #include "io/parquet/parquet_format.h"
 #include "io/text/text_formats.h"
 
@@ -17,6 +19,8 @@ namespace {
 const std::vector<Format> kFormats = {
     {"parquet", {".parquet", ".parq", ".pq"}, {"PAR1"}, OpenParquet, ParquetWriter},
     {"arrow", {".arrow", ".feather", ".ipc"}, {"ARROW1", "\xFF\xFF\xFF\xFF"}, OpenIpc, IpcWriter},
+    {"hdf5", {".h5", ".hdf5"}, {"\x89HDF\r\n\x1A\n"}, nullptr, Hdf5Writer},
+    {"orc", {".orc"}, {"ORC"}, OpenOrc, OrcWriter},
     {"csv", {".csv"}, {}, nullptr, CsvWriter},
     {"tsv", {".tsv", ".tab"}, {}, nullptr, TsvWriter},
     {"jsonl", {".jsonl", ".ndjson"}, {}, nullptr, JsonWriter},
@@ -28,12 +32,20 @@ std::string ExtensionOf(const fs::path& path) {
   return arrow::internal::AsciiToLower(path.extension().native());
 }
 
+/// Text too may begin with "ORC". A real file has it again before its last byte.
+bool EndsAsOrc(const File& file) {
+  return file.Size() > 4 && file.ReadAt(file.Size() - 4, 3).view() == "ORC" &&
+         file.ReadAt(file.Size() - 5, 1).view() == "\3";  // Its length.
+}
+
 const Format* FormatByMagic(const fs::path& path) {
   const File file = File::OpenToRead(path);
   const Buffer start = file.ReadAt(0, std::min<int64_t>(file.Size(), 8));
   for (const Format& format : kFormats) {
     for (const std::string_view magic : format.magics) {
-      if (start.view().starts_with(magic)) return &format;
+      if (start.view().starts_with(magic) && (format.name != "orc" || EndsAsOrc(file))) {
+        return &format;
+      }
     }
   }
   return nullptr;
@@ -63,10 +75,10 @@ const Format* FormatByExtension(const fs::path& path) {
 
 bool HasForeignExtension(const fs::path& path) {
   static const std::set<std::string> kForeign = {
-      ".7z",  ".arrows", ".avro",   ".db",   ".doc", ".docx", ".dta", ".duckdb", ".fits",
-      ".h5",  ".h5ad",   ".hdf5",   ".html", ".mat", ".nc",   ".npy", ".npz",    ".ods",
-      ".orc", ".pdf",    ".pickle", ".pkl",  ".rds", ".sav",  ".sql", ".sqlite", ".tar",
-      ".tgz", ".txt",    ".xls",    ".xlsx", ".xml", ".yaml", ".zip"};
+      ".7z",   ".arrows", ".avro", ".db",   ".doc", ".docx", ".dta",    ".duckdb",
+      ".fits", ".h5ad",   ".html", ".mat",  ".nc",  ".npy",  ".npz",    ".ods",
+      ".pdf",  ".pickle", ".pkl",  ".rds",  ".sav", ".sql",  ".sqlite", ".tar",
+      ".tgz",  ".txt",    ".xls",  ".xlsx", ".xml", ".yaml", ".zip"};
   return kForeign.contains(ExtensionOf(path)) || CodecByExtension(path) != nullptr;
 }
 

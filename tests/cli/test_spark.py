@@ -2,26 +2,14 @@
 
 import datetime as dt
 import os
-import time
 
 import pyarrow as pa
 import pytest
-from pyspark.sql import SparkSession
 from samples import all_types, shaped_columns
 from support import parts, read, riffle, spelt, write
 
 NOT_IN_SPARK = ["float16", "decimal60", "uuid", "time_ms", "time_us", "timestamp_ns", "nothing"]
 TABLE = all_types(300).drop_columns(NOT_IN_SPARK)
-
-
-@pytest.fixture(scope="module")
-def spark():
-    os.environ.update(TZ="UTC", SPARK_LOCAL_IP="127.0.0.1")
-    time.tzset()
-    builder = SparkSession.builder.master("local[2]").config("spark.ui.enabled", "false")
-    session = builder.config("spark.sql.session.timeZone", "UTC").getOrCreate()
-    yield session
-    session.stop()
 
 
 def load(spark, path):

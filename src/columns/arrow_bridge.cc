@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "columns/nested_codec.h"
+#include "columns/nested_values.h"
 #include "columns/take.h"
 
 namespace riffle {
@@ -98,8 +99,31 @@ Buffer WidenedDecimals(const Column& column) {
   return wide;
 }
 
+/// Coordinates and embeddings: these need not be packed value by value.
+bool IsListsOfNumbers(const arrow::ArrayData& array) {
+  const Type::type id = array.type->id();
+  return (id == Type::LIST || id == Type::FIXED_SIZE_LIST) && array.GetNullCount() == 0 &&
+         arrow::is_numeric(array.child_data[0]->type->id()) &&
+         array.child_data[0]->length <= INT32_MAX;
+}
+
+Column ListsFromArrow(const arrow::ArrayData& array) {
+  PoolVector<uint32_t> offsets(array.length + 1);
+  if (array.type->id() == Type::LIST) {
+    std::copy_n(array.GetValues<int32_t>(1), offsets.size(), offsets.begin());
+  } else {
+    const int size = static_cast<const arrow::FixedSizeListType&>(*array.type).list_size();
+    for (size_t row = 0; row < offsets.size(); ++row) offsets[row] = (array.offset + row) * size;
+  }
+  const uint32_t first = offsets[0];
+  for (uint32_t& offset : offsets) offset -= first;
+  const auto elements = arrow::MakeArray(array.child_data[0])->Slice(first, offsets.back());
+  return MakeLists(offsets, FromArrow(elements, elements->type()), *elements->type());
+}
+
 Column ValuesFromArrow(const arrow::ArrayData& array, ColumnType type) {
   const Type::type id = StorageOf(*array.type).id();
+  if (IsListsOfNumbers(array)) return ListsFromArrow(array);
   if (type.kind == ColumnType::kNested) return PackNested(array);
   if (arrow::is_large_binary_like(id)) return TextFromArrow<int64_t>(array);
   if (type.kind == ColumnType::kText) return TextFromArrow<int32_t>(array);

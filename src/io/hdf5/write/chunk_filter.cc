@@ -1,5 +1,7 @@
 #include "io/hdf5/write/chunk_filter.h"
 
+#include <array>
+
 #include <isa-l/igzip_lib.h>
 #include <liblzf/lzf.h>
 
@@ -14,11 +16,25 @@ namespace {
 constexpr size_t kTrialBytes = 4 * kKiB;
 constexpr size_t kStoredBlockBytes = 0xFFFF;
 
-template <size_t kWidth>
-RIFFLE_SIMD void ShuffleWords(const char* __restrict in, size_t count, char* __restrict out) {
-  for (size_t i = 0; i < count; ++i) {
+RIFFLE_SIMD void ShuffleFour(const char* __restrict in, size_t count, size_t plane_bytes,
+                             char* __restrict out) {
 #pragma GCC ivdep
-    for (size_t byte = 0; byte < kWidth; ++byte) out[byte * count + i] = in[i * kWidth + byte];
+  for (size_t i = 0; i < count; ++i) {
+    for (size_t byte = 0; byte < 4; ++byte) out[byte * plane_bytes + i] = in[i * 4 + byte];
+  }
+}
+
+/// By halves, since eight planes at once evict one another from the cache.
+RIFFLE_SIMD void ShuffleEight(const char* in, size_t count, char* out) {
+  std::array<uint32_t, 2 * kKiB> halves;
+  for (size_t done = 0; done < count; done += halves.size()) {
+    const size_t step = std::min(halves.size(), count - done);
+    for (size_t half = 0; half < 2; ++half) {
+      for (size_t i = 0; i < step; ++i)
+        halves[i] = Load<uint64_t>(in + 8 * (done + i)) >> 32 * half;
+      ShuffleFour(reinterpret_cast<const char*>(halves.data()), step, count,
+                  out + 4 * half * count + done);
+    }
   }
 }
 
@@ -30,9 +46,9 @@ Buffer Shuffled(const Buffer& values, size_t width) {
   const char* in = values.data();
   char* out = planes.data();
   if (width == 8) {
-    ShuffleWords<8>(in, count, out);
+    ShuffleEight(in, count, out);
   } else if (width == 4) {
-    ShuffleWords<4>(in, count, out);
+    ShuffleFour(in, count, count, out);
   } else {
     for (size_t byte = 0; byte < width; ++byte) {
       for (size_t i = 0; i < count; ++i) *out++ = in[i * width + byte];

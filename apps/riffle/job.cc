@@ -13,21 +13,24 @@ constexpr int kMostThreads = 4096;
 
 const std::vector<Option> kOutputOptions = {
     {"output,o", "OUT",
-     "one file (.parquet, .arrow, .csv, .tsv, .jsonl; text also with .gz, .zst, .bz2...), or else "
+     "one file (.parquet, .arrow, .orc, .h5, .csv, .tsv, .jsonl; text also with .gz, .zst, "
+     ".bz2...), or else "
      "a folder of parts; by default standard output"},
     {"mode", "MODE",
      "if OUT exists: error (the default), overwrite, overwrite-partitions, append or ignore", false,
      kSaveModeNames},
-    {"format", "F", "parquet, arrow, csv, tsv, jsonl or table, where OUT does not say"},
+    {"format", "F", "parquet, arrow, orc, hdf5, csv, tsv, jsonl or table, where OUT does not say"},
     {"compression", "C",
-     "none, snappy, gzip, zstd, lz4 or brotli, and for text bzip2 or xz; by default Parquet uses "
-     "snappy where it pays"},
+     "none, snappy, gzip, zstd, lz4 or brotli, for text also bzip2 or xz, and for HDF5 lzf; by "
+     "default Parquet uses "
+     "snappy where it pays, ORC zstd and HDF5 gzip"},
     {"write-option", "KEY=VALUE", "a writer's option, by Spark's name, such as sep=;", true},
     {"explain", "", "print the plan and stop"}};
 
 const std::vector<Option> kJobOptions = {
     {"input-format", "F",
-     "parquet, arrow, csv, tsv or jsonl; by default found from the extension or the first bytes"},
+     "parquet, arrow, orc, hdf5, csv, tsv or jsonl; by default found from the extension or the "
+     "first bytes"},
     {"option", "KEY=VALUE",
      "a reader's option, by Spark's name, such as header=false; NAME.KEY=VALUE for one table",
      true},

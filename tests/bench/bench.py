@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import group_by
+import hdf5
 import text
 import tpch
 import windows
@@ -18,9 +19,10 @@ from workloads import Workload
 
 Engine = Callable[[Workload, Inputs, Path], float]
 COLUMNS = ["DuckDB", "Polars", "Spark", "riffle", "mpirun"]
+WIDTHS = [20, 8, *[6] * len(COLUMNS), 13, 4, 9]
 WORKLOADS = [*workloads.WORKLOADS, *group_by.WORKLOADS, *windows.WORKLOADS]
 TPCH_SCALES = {"tpch-sf1": 1, "tpch-sf10": 10}
-NAMES = [*(work.name for work in WORKLOADS), *text.CONVERSIONS, *TPCH_SCALES]
+NAMES = [*(work.name for work in WORKLOADS), *text.CONVERSIONS, *TPCH_SCALES, *hdf5.NAMES]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -134,8 +136,7 @@ def result_row(
     return table_row([*cells, f"{target:g}x {'met' if met else 'MISSED'}"])
 
 
-def table_row(cells: list[str]) -> str:
-    widths = [20, 8, *[6] * len(COLUMNS), 13, 4, 9]
+def table_row(cells: list[str], widths: list[int] = WIDTHS) -> str:
     return "| " + " | ".join(map(str.ljust, cells, widths)) + " |"
 
 
@@ -147,6 +148,16 @@ def main() -> None:
     if not chosen:
         raise SystemExit("error: no workload has such a name; see --help")
     args.dir.mkdir(parents=True, exist_ok=True)
+    of_hdf5 = [name for name in chosen if name in hdf5.NAMES]
+    if of_hdf5:
+        for cells in (hdf5.HEADER, ["---"] * len(hdf5.HEADER)):
+            print(table_row(cells, hdf5.WIDTHS))
+        for name in of_hdf5:
+            print(table_row(hdf5.measure(name, args, warm), hdf5.WIDTHS), flush=True)
+        chosen = [name for name in chosen if name not in of_hdf5]
+        if not chosen:
+            return
+        print()
     header = ["workload", "input by", *COLUMNS, "speed-up", "size", "target"]
     print(table_row(header), table_row(["---"] * len(header)), sep="\n")
     works = {work.name: work for work in WORKLOADS}

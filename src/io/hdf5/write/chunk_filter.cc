@@ -30,8 +30,9 @@ RIFFLE_SIMD void ShuffleEight(const char* in, size_t count, char* out) {
   for (size_t done = 0; done < count; done += halves.size()) {
     const size_t step = std::min(halves.size(), count - done);
     for (size_t half = 0; half < 2; ++half) {
-      for (size_t i = 0; i < step; ++i)
+      for (size_t i = 0; i < step; ++i) {
         halves[i] = Load<uint64_t>(in + 8 * (done + i)) >> 32 * half;
+      }
       ShuffleFour(reinterpret_cast<const char*>(halves.data()), step, count,
                   out + 4 * half * count + done);
     }

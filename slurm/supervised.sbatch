@@ -13,4 +13,4 @@ set -e
 
 # riffle run starts one rank for each NUMA domain, or the tasks that sbatch was asked for.
 # Keep --requeues with --no-kill: it is what requeues the job if this node fails.
-exec riffle run --requeues=20 -- "$@"
+exec riffle run --requeues=20 --report=beside-log -- "$@"

@@ -21,8 +21,8 @@ constexpr int kJobFailed = 1;
 constexpr int kWrongUsage = 2;
 
 std::vector<Verb> JobVerbs() {
-  return {SortVerb(),    JoinVerb(), RepartitionVerb(), SplitVerb(), SqlVerb(),
-          ConvertVerb(), HeadVerb(), SchemaVerb(),      GenVerb(),   DoctorVerb()};
+  return {SortVerb(), JoinVerb(),   RepartitionVerb(), SplitVerb(),  SqlVerb(),   ConvertVerb(),
+          HeadVerb(), SchemaVerb(), GenVerb(),         ReportVerb(), DoctorVerb()};
 }
 
 std::vector<LaunchVerb> LaunchVerbs() { return {RunLaunchVerb(), SubmitVerb()}; }

@@ -10,6 +10,7 @@
 #include "io/standard_input.h"
 #include "job.h"
 #include "launch.h"
+#include "report/page.h"
 
 namespace riffle::cli {
 namespace {
@@ -90,6 +91,9 @@ std::vector<Option> SupervisorOptionList() {
            "script fails; 20 by default under submit, and otherwise 0"},
           {"launcher", "NAME", "srun or mpirun; by default srun inside an allocation", false,
            kLauncherNames},
+          {"report", "PAGE.html",
+           "write a report there, and PAGE.profile.json; beside-log, the default under submit, "
+           "names both after the batch job's log, and none writes neither"},
           {"help,h", "", "show this text"}};
 }
 
@@ -100,12 +104,15 @@ SupervisorOptions SupervisorOptionsOf(const Arguments& arguments) {
   options.requeues = arguments.Integer("requeues", 0, kMostRepeats).value_or(options.requeues);
   options.patience = std::chrono::seconds(
       arguments.Integer("patience", 2, kMostPatienceSeconds).value_or(options.patience.count()));
+  if (arguments.Text("report") != "none") options.report = arguments.Text("report");
+  report::CheckPageName(options.report);
   return options;
 }
 
 SupervisedJob DescribeJob(const std::vector<std::string>& words, const std::vector<Verb>& verbs) {
   if (words.empty()) Fail<UsageError>("no job is given: put its verb and options after --");
   const Verb& verb = FindVerb(words[0], verbs);
+  if (verb.name == "report") Fail<UsageError>("report needs no ranks; run it by itself");
   const std::vector<std::string> rest(words.begin() + 1, words.end());
   const Arguments arguments = ParseArguments(verb, rest);
   SupervisedJob job{.words = words,
@@ -115,6 +122,7 @@ SupervisedJob DescribeJob(const std::vector<std::string>& words, const std::vect
                     .replaces_other_commands = false,
                     .reads_standard_input =
                         !arguments.Has("help") && ReadsStandardInput(InputsOf(verb, arguments))};
+  if (verb.tool == nullptr) job.profile = arguments.Text("profile");
   if (!job.has_default_checkpoint) return job;
   job.checkpoint = ".riffle-checkpoint";
   if (const std::string output = arguments.Text("output", "-"); output != "-") {

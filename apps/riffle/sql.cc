@@ -1,25 +1,11 @@
-#include <fstream>
-#include <iostream>
-#include <iterator>
-
 #include "base/error.h"
 #include "base/file.h"
+#include "base/whole_file.h"
 #include "sql_shell.h"
 #include "verb.h"
 
 namespace riffle::cli {
 namespace {
-
-/// Only the root reads it: the file may be a pipe, or on its node alone.
-std::string ReadScript(const std::string& path) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  if (path != "-" && (!file || fs::is_directory(path))) {
-    if (file) errno = EISDIR;
-    FailWithErrno("read", path);
-  }
-  return {std::istreambuf_iterator<char>(path == "-" ? std::cin : file), {}};
-}
 
 void Run(Session& session, const Arguments& arguments, const WriteOptions& output) {
   if (arguments.has_inputs()) {
@@ -46,7 +32,7 @@ void Run(Session& session, const Arguments& arguments, const WriteOptions& outpu
     if (!output.path.empty()) Fail<UsageError>("-o needs a query, from -e or -f");
     return RunShell(session, options);
   }
-  session.RunSql(session.FromRoot([&] { return ReadScript(arguments.Text("file", "-")); }),
+  session.RunSql(session.FromRoot([&] { return ReadWholeFile(arguments.Text("file", "-")); }),
                  options);
 }
 

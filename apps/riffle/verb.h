@@ -85,6 +85,7 @@ Verb GenVerb();
 Verb HeadVerb();
 Verb JoinVerb();
 Verb RepartitionVerb();
+Verb ReportVerb();
 Verb SchemaVerb();
 Verb SortVerb();
 Verb SplitVerb();

@@ -14,6 +14,7 @@
 #include "comm/launcher.h"
 #include "launch/batch_guard.h"
 #include "launch/heartbeat.h"
+#include "launch/job_record.h"
 #include "launch/signals.h"
 #include "launch/slurm.h"
 #include "store/checkpoint_folder.h"
@@ -40,13 +41,20 @@ void CopyStandardInput(const fs::path& path) {
   copy.Close();
 }
 
+report::Outcome OutcomeOf(int status) {
+  if (status == EX_TEMPFAIL) return report::Outcome::kStopped;
+  return status == 0 ? report::Outcome::kSucceeded : report::Outcome::kFailed;
+}
+
 class Supervisor {
  public:
   Supervisor(const SupervisedJob& job, const SupervisorOptions& options)
       : job_(job),
         options_(options),
         cluster_(options.launcher, options.hosts, options.ranks),
-        checkpoint_(job.checkpoint, job.command, /*locks=*/true) {}
+        checkpoint_(job.checkpoint, job.command, /*locks=*/true),
+        record_(job.words, job.profile.value_or(""), job.profile ? options.report : "",
+                checkpoint_.path()) {}
 
   int Run();
 
@@ -67,6 +75,7 @@ class Supervisor {
   const SupervisorOptions& options_;
   Cluster cluster_;
   CheckpointFolder checkpoint_;
+  JobRecord record_;
   std::optional<std::string> standard_input_;
   std::optional<BatchGuard> guard_;
   std::optional<std::chrono::steady_clock::time_point> time_to_stop_;
@@ -113,9 +122,18 @@ int Supervisor::LaunchUntilEnd() {
     if (options_.requeues > 0 && !guard_) {
       guard_.emplace(cluster_.hosts(), options_.requeues, options_.patience);
     }
+    record_.BeginLaunch(cluster_.ranks());
     const Outcome outcome = Launch(retry > 0 || slurm::RestartCount() > 0);
-    if (outcome.status) return *outcome.status;
+    if (outcome.status) {
+      record_.EndLaunch(OutcomeOf(*outcome.status));
+      return *outcome.status;
+    }
     TakeSignals();
+    if (is_stopping_) {
+      record_.EndLaunch(report::Outcome::kStopped);
+    } else {
+      record_.EndLaunch(report::Outcome::kLost, outcome.failure.description, outcome.failure.host);
+    }
     if (interrupt_ != 0) return kSignalled + interrupt_;
     if (is_stopping_) {
       Warn("stopped early; the same command resumes from the checkpoint");
@@ -131,6 +149,7 @@ int Supervisor::LaunchUntilEnd() {
     }
     const std::vector<std::string> dropped =
         cluster_.DropFailed(outcome.failure.host, outcome.live_hosts);
+    record_.DropHosts(dropped);
     if (!dropped.empty()) guard_.reset();
     Warn(fmt::format("{}; starting again from the checkpoint with {}{}", failure,
                      cluster_.Describe(),
@@ -150,7 +169,7 @@ Supervisor::Outcome Supervisor::Launch(bool is_relaunch) {
   // mpirun strips quotes, cuts its command at a lone ":" and crashes on "--mca", so the ranks read
   // theirs from a file. What is harmless of it goes on the command line too, for those who run ps.
   const fs::path words = checkpoint_.path() / "words";
-  WriteRecord(words, Archive(job_.words), /*sync=*/false);
+  WriteRecord(words, Archive(record_.words()), /*sync=*/false);
   ranks.variables[launcher::kWordsVariable] = words;
   std::ranges::copy_if(job_.words | std::views::take(kMostShownWords),
                        std::back_inserter(ranks.words), [](const std::string& word) {

@@ -16,6 +16,7 @@ struct SupervisedJob {
   bool has_default_checkpoint;   ///< The user did not name the folder.
   bool replaces_other_commands;  ///< The folder is only for jobs with this output.
   bool reads_standard_input;
+  std::optional<std::string> profile;  ///< Its --profile, perhaps empty; none if it takes none.
 };
 
 struct SupervisorOptions {
@@ -25,6 +26,7 @@ struct SupervisorOptions {
   int retries = 3;
   std::chrono::seconds patience{20};  ///< How long a rank may be silent.
   int requeues = 0;                   ///< How often a batch job may put itself back in the queue.
+  std::string report;                 ///< The page to write, if any.
 };
 
 /// Launches the job until it ends by itself, and returns its exit status. Handles signals, so

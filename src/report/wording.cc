@@ -10,6 +10,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/byte_size.h"
+
 namespace riffle::report {
 namespace {
 
@@ -43,7 +45,8 @@ std::string Amount(double value) {
 }
 
 std::string Bytes(double bytes) {
-  return Scaled(bytes, 1024, std::array{" B", " KB", " MB", " GB", " TB", " PB"});
+  std::string text = FormatByteSize(static_cast<int64_t>(std::min(bytes, 0x1p62)));
+  return text.insert(text.find_first_of("KMGTB"), " ");
 }
 
 std::string Rate(double bytes_per_second) { return Bytes(bytes_per_second) + "/s"; }
@@ -61,6 +64,10 @@ std::string Duration(double seconds) {
 }
 
 std::string Percent(double share) { return fmt::format("{:.0f}%", share * 100); }
+
+std::string Ratio(double ratio) {
+  return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : ratio < 10 ? 1 : 0);
+}
 
 std::string HostList(std::vector<std::string> hosts) {
   constexpr size_t kMostRuns = 6;

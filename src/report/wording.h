@@ -21,6 +21,9 @@ std::string Rate(double bytes_per_second);
 std::string Duration(double seconds);
 std::string Percent(double share);
 
+/// "1.04", "2.5", "130".
+std::string Ratio(double ratio);
+
 /// Slurm's form, "n[01-16,20],login", cut short if it is long.
 std::string HostList(std::vector<std::string> hosts);
 

@@ -1,5 +1,6 @@
 """Submitted jobs on a real four-node Slurm, which slurm/slurm-lab.sh runs in namespaces."""
 
+import json
 import os
 import shutil
 import signal
@@ -20,7 +21,7 @@ from faults import (
     words_of,
     write_inputs,
 )
-from support import counters
+from support import SLURM_MPI, counters
 
 SLURM = Path(__file__).parents[2] / "slurm"
 PROFILE = ["--profile", "profile.json"]
@@ -120,6 +121,37 @@ def test_a_users_error_fails_the_job_at_once(lab):
     assert log().startswith("error:") and log().count("\n") == 1
 
 
+def launches(job):
+    """How each launch ended, by the profile beside the log."""
+    profile = json.loads(Path(f"slurm-{job}.profile.json").read_text())
+    return [(one["outcome"], one.get("lost_hosts")) for one in profile["launches"]]
+
+
+def test_a_profile_and_a_report_lie_beside_the_log(lab):
+    Path("logs").mkdir()
+    job = lab.submit("-N", 2, "--output", "logs/%x.%j.log", "--wait", "--", *words_of("sort"))
+    names = [f"riffle-sort.{job}.{end}" for end in ["log", "profile.json", "report.html"]]
+    assert sorted(os.listdir("logs")) == names and not list(Path().glob(".*"))
+    assert len(json.loads(Path("logs", names[1]).read_text())["stages"][0]["ranks"]) == 2
+    assert Path("logs", names[2]).read_text().count("Succeeded") == 1
+
+
+def test_doctor_tells_shared_folders_from_those_of_one_node(lab):
+    def doctor(plugin, *words):
+        step = ["srun", f"--mpi={plugin}", "-N", 4, "-c", 2, "riffle", "doctor", *words]
+        result = lab.do("run", *step, check=False)
+        return result.returncode, " ".join(result.stdout.split())
+
+    status, text = doctor(SLURM_MPI, "-o", "out")
+    assert status == 0 and "4 ranks on 4 hosts (n[1-4])" in text and "shared by all hosts" in text
+    assert "TCP over eth0 between hosts" in text and "from each host to the others" in text
+    status, text = doctor(SLURM_MPI, "--checkpoint", lab.folder / "local/ck")
+    assert status == 1 and f"on n[2-4], the checkpoint folder {lab.folder}/local is not" in text
+    status, text = doctor("none")
+    assert status == 1 and text.count(f"srun --mpi={SLURM_MPI}") == 1
+    assert not list(Path().glob(".*"))
+
+
 @pytest.mark.parametrize("template", ["supervised", "plain"])
 def test_the_templates_run(lab, template):
     lab.do("run", "sbatch", "--wait", "-N", 3, SLURM / f"{template}.sbatch", *words_of("sort"))
@@ -134,6 +166,7 @@ def test_a_killed_node_costs_one_stage(lab, job, options):
     record = lab.finish(number)
     assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "0"), log()
     assert "rank 2 on n3" in log() and "without n3" in log()
+    assert launches(number) == [("lost", ["n3"]), ("succeeded", None)]
     assert all(restored()[:-1]) and counters("host") == ["n1", "n2", "n4"]
     assert_result(job)
     assert not list(Path().glob(".*"))
@@ -176,6 +209,7 @@ def test_losing_the_node_with_the_script_requeues_the_job(lab):
     record = lab.finish(job)
     assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "1"), log()
     assert restored() == [True, False] and counters("host") == ["n2", "n3", "n4"]
+    assert launches(job) == [("lost", None), ("succeeded", None)]
     assert_result("sort")
 
 
@@ -198,6 +232,7 @@ def test_the_time_limit_requeues_the_job_with_its_progress(lab):
     lab.do("on", host[1:], "bash", "-c", f"kill -CONT {process}")
     record = lab.finish(job)
     assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "1"), log()
+    assert launches(job) == [("stopped", None), ("succeeded", None)]
     assert "stopped early" in log() and restored() == [True, False]
     assert counters("rows_written")[0] == 0  # The first run had finished that rank's share.
     assert_result("sort")

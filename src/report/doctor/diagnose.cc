@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "base/tuning.h"
+#include "comm/mpi_family.h"
 #include "report/wording.h"
 
 namespace riffle::doctor {
@@ -84,8 +85,9 @@ class Diagnosis {
           {kStopsJobs,
            fmt::format("{} started {} that MPI has not connected, so each would run the whole job",
                        by_srun ? "srun" : "the launcher", Counted(checkup_.started_tasks, "task")),
-           by_srun ? "start riffle with srun --mpi=pmix, or with mpirun if `srun --mpi=list` "
-                     "lacks pmix"
+           by_srun ? fmt::format("start riffle with srun --mpi={}, or with mpirun if `srun "
+                                 "--mpi=list` lacks that",
+                                 SlurmMpiPlugin())
                    : "use the mpirun that came with " + checkup_.mpi_library});
     } else if (checkup_.allocated_nodes > std::ssize(hosts_)) {
       problems.push_back({kSlowsJobs,
@@ -296,8 +298,9 @@ class Diagnosis {
                  !host.rdma_device.empty();
         },
         [](const Host& host) -> Words {
-          return {fmt::format("MPI uses TCP although the RDMA device {} is up", host.rdma_device),
-                  "use an MPI with UCX or libfabric, as with OMPI_MCA_pml=ucx"};
+          return {
+              fmt::format("MPI uses TCP although the RDMA device {} is up", host.rdma_device),
+              "use an MPI that was built with UCX or libfabric, and unset what keeps it to TCP"};
         });
     const double usual = MedianOf([](const Host& host) { return host.traffic.from_previous_rate; });
     const size_t before = problems.size();
@@ -318,7 +321,9 @@ class Diagnosis {
           {kSlowsJobs,
            fmt::format("a host sends only {} to the others, which would limit sorts and joins",
                        Rate(checkup_.between_rate)),
-           "name a faster interface in OMPI_MCA_btl_tcp_if_include, or use fewer, larger nodes"});
+           fmt::format(
+               "name a faster interface in {}, or use fewer, larger nodes",
+               IsOpenMpi() ? "OMPI_MCA_btl_tcp_if_include" : "UCX_NET_DEVICES or FI_TCP_IFACE")});
     }
   }
 

@@ -11,9 +11,10 @@
 
 #include "base/archive.h"
 #include "base/error.h"
+#include "base/launch_place.h"
 #include "base/machine.h"
 #include "comm/launcher.h"
-#include "comm/mpi_library.h"
+#include "comm/mpi_family.h"
 #include "comm/rank_context.h"
 #include "report/doctor/folder_probe.h"
 #include "report/doctor/network_probe.h"
@@ -73,16 +74,14 @@ void AddNeighbours(const std::vector<std::string>& neighbours, Host& host) {
 }
 
 void DescribeLaunch(Checkup& checkup) {
-  if (const auto ranks = IntegerVariable("OMPI_COMM_WORLD_SIZE")) {
+  if (const auto place = PlaceUnderMpirun()) {
     checkup.launch = Launch::kMpirun;
-    checkup.started_tasks = *ranks;
-  } else if (const auto tasks = IntegerVariable("SLURM_STEP_NUM_TASKS");
-             tasks && std::getenv("HYDI_CONTROL_FD") == nullptr) {
+    checkup.started_tasks = place->ranks;
+  } else if (const auto tasks = IntegerVariable("SLURM_STEP_NUM_TASKS")) {
     checkup.launch = Launch::kSrun;
     checkup.started_tasks = *tasks;
   } else if (launcher::IsPresent()) {
     checkup.launch = Launch::kMpirun;
-    checkup.started_tasks = IntegerVariable("PMI_SIZE").value_or(1);
   }
   if (launcher::IsSupervised()) checkup.launch = Launch::kSupervisor;
   checkup.allocated_nodes = IntegerVariable("SLURM_JOB_NUM_NODES").value_or(0);
@@ -90,7 +89,8 @@ void DescribeLaunch(Checkup& checkup) {
   for (const char* name :
        {"OMPI_MCA_pml", "OMPI_MCA_btl", "OMPI_MCA_mtl", "OMPI_MCA_btl_tcp_if_include",
         "OMPI_MCA_btl_tcp_if_exclude", "UCX_TLS", "UCX_NET_DEVICES", "FI_PROVIDER"}) {
-    if (const char* value = std::getenv(name)) {
+    const char* value = std::getenv(name);
+    if (value != nullptr && (IsOpenMpi() || !std::string_view(name).starts_with("OMPI"))) {
       checkup.mpi_settings.push_back(fmt::format("{}={}", name, value));
     }
   }

@@ -83,6 +83,12 @@ class Recycler {
     most_idle_bytes_ = bytes;
   }
 
+  void ReleaseIdle() {
+    const std::lock_guard lock(mutex_);
+    for (const Block& block : std::exchange(idle_, {})) munmap(block.address, block.bytes);
+    idle_bytes_ = 0;
+  }
+
   int64_t TakePeakBytes() {
     const std::lock_guard lock(mutex_);
     return std::exchange(peak_bytes_, used_bytes_);
@@ -155,6 +161,8 @@ void Free(void* block, size_t bytes) {
 }
 
 void SetMostIdleBytes(int64_t bytes) { TheRecycler().SetMostIdleBytes(bytes); }
+
+void ReleaseIdle() { TheRecycler().ReleaseIdle(); }
 
 int64_t TakePeakBytes() { return TheRecycler().TakePeakBytes(); }
 

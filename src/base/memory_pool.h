@@ -19,6 +19,9 @@ void Free(void* block, size_t bytes);
 /// Freed blocks beyond this go back to the system, where the page cache can use them.
 void SetMostIdleBytes(int64_t bytes);
 
+/// Gives all freed blocks back to the system.
+void ReleaseIdle();
+
 /// The most bytes held at once since the previous call.
 int64_t TakePeakBytes();
 

@@ -14,6 +14,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/machine.h"
+#include "comm/caller_ranks.h"
 #include "comm/early_stop.h"
 #include "comm/launcher.h"
 #include "comm/mpi_world.h"
@@ -43,9 +44,38 @@ std::vector<std::string> AllGatherAmong(const mpi::communicator& ranks, std::str
 }  // namespace
 
 Communicator::Communicator() {
-  if (!launcher::IsPresent()) return;
-  launcher::PreferSharedMemory();
+  static std::weak_ptr<mpi::environment> own_environment;
+  std::shared_ptr<mpi::environment> environment = own_environment.lock();
+  if (!mpi::environment::initialized()) {
+    if (!launcher::IsPresent()) return;
+    launcher::PreferSharedMemory();
+    own_environment = environment =
+        std::make_shared<mpi::environment>(mpi::threading::funneled, /*abort_on_exception=*/false);
+  }
+  Join({MPI_COMM_WORLD});
+  mpi_->environment = std::move(environment);
+}
+
+Communicator::Communicator(const CallerRanks& ranks) { Join(ranks); }
+
+void Communicator::Join(const CallerRanks& ranks) {
+  if (!mpi::environment::initialized() || mpi::environment::finalized()) {
+    Fail<UsageError>(
+        "MPI is not running: call MPI_Init before the first session, and MPI_Finalize after the "
+        "last");
+  }
+  if (ranks.comm == MPI_COMM_NULL) Fail<UsageError>("a session cannot run on MPI_COMM_NULL");
+  if (mpi::environment::thread_level() < mpi::threading::serialized &&
+      !mpi::environment::is_main_thread()) {
+    Fail<UsageError>("below MPI_THREAD_SERIALIZED, only the main thread can have a session");
+  }
+  int has_two_groups = 0;
+  BOOST_MPI_CHECK_RESULT(MPI_Comm_test_inter, (ranks.comm, &has_two_groups));
+  if (has_two_groups != 0) Fail<UsageError>("a session cannot run on an intercommunicator");
+
   mpi_ = std::make_unique<MpiWorld>();
+  mpi_->all = mpi::communicator(ranks.comm, mpi::comm_duplicate);
+  BOOST_MPI_CHECK_RESULT(MPI_Comm_set_errhandler, (mpi_->all, MPI_ERRORS_RETURN));
   rank_ = mpi_->all.rank();
   size_ = mpi_->all.size();
   MPI_Comm node = MPI_COMM_NULL;
@@ -54,12 +84,19 @@ Communicator::Communicator() {
   mpi_->node = mpi::communicator(node, mpi::comm_take_ownership);
 }
 
+bool Communicator::is_guest() const { return mpi_ && !mpi_->environment; }
+
+bool Communicator::allows_threads() const {
+  return !is_guest() || mpi::environment::thread_level() > mpi::threading::single;
+}
+
 Communicator::~Communicator() = default;
 
 /// Of several failures, the one to report is of the earliest kind here, and then the first in time.
 enum class Communicator::FailureKind : char { kSampleMissed, kUsage, kError, kStoppedEarly, kNone };
 
 void Communicator::RunTogether(const std::function<void()>& job) {
+  if (!on_own_thread()) own_thread_ = std::this_thread::get_id();  // A program may hand it on.
   std::string message;
   FailureKind kind = FailureKind::kError;
   try {
@@ -95,7 +132,8 @@ void Communicator::ThrowFirstFailure(const std::string& own_message, FailureKind
 
   const auto all = AllGatherValues(precedence);
   const auto first = std::ranges::min_element(all);
-  std::string message = first - all.begin() == rank_ ? own_message : "";
+  failed_rank_ = static_cast<int>(first - all.begin());
+  std::string message = failed_rank_ == rank_ ? own_message : "";
   if (!message.empty() && size_ > 1 && kind == FailureKind::kError) {
     // Before the lines that show a place in a query.
     message.insert(std::min(message.find("\n  "), message.size()),
@@ -121,6 +159,7 @@ void Communicator::RequestStop() {
 void Communicator::Poll() {
   if (size_ == 1 || !on_own_thread() || !mpi_->sent_notices.empty()) return;
   SpreadEarlyStop();
+  if (on_poll) on_poll();
   if (mpi_->all.iprobe(mpi::any_source, kNoticeTag)) RequestStop();
   if (!stop_requested_) return;
   for (const int distance : NoticeDistances(size_)) {
@@ -169,7 +208,7 @@ bool Communicator::AgreeOnFailure(bool failed_here) {
   const auto deadline = Clock::now() + kFailureDeadline;
   for (Backoff backoff; !IsComplete(request); backoff.Wait()) {
     Poll();
-    if (failed_here && Clock::now() > deadline) throw Stopped();
+    if (failed_here && !is_guest() && Clock::now() > deadline) throw Stopped();
   }
   return failed != 0;
 }

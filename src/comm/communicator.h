@@ -14,6 +14,7 @@
 
 namespace riffle {
 
+struct CallerRanks;
 struct MpiWorld;
 
 /// Unwinds work because something else has failed: another thread, or another rank.
@@ -25,8 +26,9 @@ struct Stopped : std::exception {};
 /// whichever one the others reach next. Notices stop them sooner. No request is ever abandoned.
 class Communicator {
  public:
-  /// Initialises MPI if a launcher started the process; otherwise this is the only rank.
+  /// All ranks if the program has initialised MPI, or a launcher started it; otherwise only this.
   Communicator();
+  explicit Communicator(const CallerRanks& ranks);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
@@ -34,6 +36,12 @@ class Communicator {
   int rank() const { return rank_; }
   int size() const { return size_; }
   bool is_root() const { return rank_ == 0; }
+
+  /// Whether MPI is the calling program's, which riffle then neither finalises nor aborts.
+  bool is_guest() const;
+
+  /// False if the program has promised MPI a single thread.
+  bool allows_threads() const;
 
   /// Collective. If `job` throws on any rank, throws the first failure's error on every rank.
   void RunTogether(const std::function<void()>& job);
@@ -46,6 +54,12 @@ class Communicator {
   void Poll();
   void ThrowIfStopped();
   bool on_own_thread() const { return std::this_thread::get_id() == own_thread_; }
+
+  /// The rank whose error RunTogether threw last.
+  int failed_rank() const { return failed_rank_; }
+
+  /// Poll calls this, on the rank's own thread and where there are other ranks.
+  std::function<void()> on_poll;
 
   // Collectives. They wait without spinning, and throw Stopped if a rank has failed.
   void Barrier();
@@ -75,6 +89,7 @@ class Communicator {
   MpiWorld* mpi() const { return mpi_.get(); }
 
  private:
+  void Join(const CallerRanks& ranks);
   bool AgreeOnFailure(bool failed_here);
   void SettleNotices();
   void SpreadEarlyStop();
@@ -88,6 +103,7 @@ class Communicator {
   std::atomic<bool> stop_requested_ = false;
   std::atomic<int64_t> stop_time_ = 0;
   bool failure_agreed_ = false;
+  int failed_rank_ = 0;
 };
 
 }  // namespace riffle

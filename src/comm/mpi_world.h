@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include <boost/mpi/communicator.hpp>
@@ -7,12 +8,11 @@
 
 namespace riffle {
 
-enum MessageTag { kNoticeTag, kEarlyStopTag, kBlockTag, kBlockSizeTag, kBlockPieceTag };
+enum MessageTag { kNoticeTag, kEarlyStopTag, kBlockTag, kBlockSizeTag, kBlockPieceTag, kTallyTag };
 
 /// MPI's own state, which nothing outside comm/ sees.
 struct MpiWorld {
-  boost::mpi::environment environment{boost::mpi::threading::funneled,
-                                      /*abort_on_exception=*/false};
+  std::shared_ptr<boost::mpi::environment> environment;  ///< Null if the program initialised MPI.
   boost::mpi::communicator all;
   boost::mpi::communicator node;
   std::vector<MPI_Request> sent_notices;

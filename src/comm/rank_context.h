@@ -41,6 +41,7 @@ struct RankContext : Resources {
   Communicator& comm;
   MemoryBudget budget;
   Counters counters{};
+  Traffic traffic{};
   /// The least of every rank's sizes and the most threads: all ranks decide alike from these.
   Tuning common_tuning;
   int most_threads;

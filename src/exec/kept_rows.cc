@@ -2,6 +2,7 @@
 
 #include "exec/exchange_stage.h"
 #include "exec/repartition.h"
+#include "plan/held_table.h"
 
 namespace riffle {
 
@@ -41,6 +42,8 @@ Routing InPlace(RankContext& context, const Source& input) {
           }};
 }
 
+}  // namespace
+
 std::shared_ptr<const Source> Keep(Stages& stages, const Plan& plan, const Plan& input) {
   ExchangeStage stage(stages, plan);
   if (!stage.restored()) {
@@ -50,8 +53,6 @@ std::shared_ptr<const Source> Keep(Stages& stages, const Plan& plan, const Plan&
   if (stages.only_explains()) return stage.Explained(plan.schema);
   return ReadPartitions(stages.context(), plan.schema, stage.TakeStore());
 }
-
-}  // namespace
 
 Pipeline Lower(Stages& stages, const SharedNode& node, const Plan& plan) {
   std::shared_ptr<const Source>& rows = stages.shared[&plan];
@@ -64,6 +65,10 @@ Pipeline Lower(Stages& stages, const CachedNode& node, const Plan& plan) {
   if (!rows) rows = std::make_shared<CachedNode::Rows>(Keep(stages, plan, *node.definition));
   if (!stages.only_explains()) *node.rows = rows;
   return {std::make_unique<Borrowed>(rows->source), "read cached " + plan.name};
+}
+
+Pipeline Lower(Stages& /*stages*/, const HeldNode& node, const Plan& plan) {
+  return {std::make_unique<Borrowed>(node.table->source), "read " + plan.name};
 }
 
 }  // namespace riffle

@@ -6,6 +6,7 @@
 #include "exec/join/join_stages.h"
 #include "exec/kept_rows.h"
 #include "exec/limit.h"
+#include "exec/map_batches.h"
 #include "exec/project.h"
 #include "exec/repartition.h"
 #include "exec/scan_stage.h"

@@ -7,6 +7,7 @@
 #include "exec/scan_exclusion.h"
 #include "expr/call.h"
 #include "expr/evaluate.h"
+#include "expr/kernel.h"
 #include "io/dataset_reader.h"
 #include "plan/builders.h"
 #include "shuffle/exchange.h"
@@ -14,16 +15,16 @@
 namespace riffle {
 namespace {
 
-static_assert(ScanNode::kFileName == kFileNameColumn);
-
 RowTest TestOf(const Exprs& terms) {
   const std::vector<int> columns = ColumnsOf(terms);
   const ExprPtr condition = Rewrite(Conjunction(terms), [&](const ExprPtr& part) -> ExprPtr {
     if (part->kind != Expr::kColumn) return nullptr;
     return ColumnRef(std::ranges::find(columns, part->index) - columns.begin(), part->type);
   });
-  return {columns, [condition](const Batch& batch) { return RowsWhereTrue(*condition, batch); },
-          CanFail(*condition)};
+  return {.columns = columns,
+          .select = [condition](const Batch& batch) { return RowsWhereTrue(*condition, batch); },
+          .can_fail = CanFail(*condition),
+          .runs_user_code = RunsUserCode(*condition)};
 }
 
 /// Terms on the same columns that cannot fail become one test.

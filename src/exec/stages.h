@@ -56,6 +56,9 @@ class Stages {
   /// The rows of subplans that are used more than once.
   std::map<const Plan*, std::shared_ptr<const Source>> shared;
 
+  /// Unless 0, what is being lowered gives a split for each of so many buckets (by_bucket.h).
+  int buckets = 0;
+
  private:
   RankContext& context_;
   Profile* profile_;

@@ -21,7 +21,7 @@ struct AggregateCall {
   ExprPtr filter;  ///< May be null.
   std::vector<Order> within_group;
 
-  // Set by ResolveAggregate.
+  // Set by ResolveAggregate, which keeps a user's `function` that is already there.
   TypePtr type;
   std::shared_ptr<const AggregateFunction> function;
 };

@@ -62,4 +62,7 @@ struct FunctionSummary {
 /// Functions of all kinds, by name.
 const std::vector<FunctionSummary>& AllFunctions();
 
+/// Whether a function of any kind has this name, listed or not.
+bool IsBuiltIn(const std::string& name);
+
 }  // namespace riffle

@@ -68,6 +68,18 @@ bool PropagatesNull(const Expr& call) {
   return true;
 }
 
+bool RunsUserCode(const Expr& expr) {
+  if (expr.kind != Expr::kCall) return false;
+  return expr.kernel->traits.runs_user_code ||
+         std::ranges::any_of(expr.args, [](const ExprPtr& arg) { return RunsUserCode(*arg); });
+}
+
+bool IsDeterministic(const Expr& expr) {
+  if (expr.kind != Expr::kCall) return true;
+  return expr.kernel->traits.is_deterministic &&
+         std::ranges::all_of(expr.args, [](const ExprPtr& arg) { return IsDeterministic(*arg); });
+}
+
 Column Broadcast(const Column& column, int64_t rows) {
   if (column.size == rows) return column;
   Column all;

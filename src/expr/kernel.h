@@ -39,6 +39,10 @@ struct KernelTraits {
   Explain null_is_error;
   /// The kernel gets only this many arguments, having been built with the others, all literals.
   size_t most_inputs = SIZE_MAX;
+  /// It is then never tried on values that no row brings to it, and never while planning.
+  bool runs_user_code = false;
+  /// Only user code can give another value for the same row. The optimizer stores what it gives.
+  bool is_deterministic = true;
 };
 
 class Scope;
@@ -61,6 +65,10 @@ ExprPtr MakeCall(std::string name, TypePtr type, Exprs args, Kernel kernel,
 
 /// The value as a literal if it is constant and does not fail; or else as it is.
 ExprPtr FoldedIfPossible(const ExprPtr& value);
+
+/// Whether the traits of some call in the expression say so.
+bool RunsUserCode(const Expr& expr);
+bool IsDeterministic(const Expr& expr);
 
 /// A column of one row, `rows` times; any other as it is.
 Column Broadcast(const Column& column, int64_t rows);

@@ -155,6 +155,7 @@ std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
   auto dataset = std::make_shared<Dataset>();
   dataset->inputs = inputs;
   dataset->format = format;
+  dataset->settings = options.options;
   TextDiscovery text(context, options.options, dataset->paths);
   const std::vector<ListedFile> files = ListOnRoot(context, inputs);
   for (const ListedFile& file : files) dataset->paths.push_back(file.path);

@@ -26,6 +26,7 @@ struct Dataset {
 
   std::vector<std::string> inputs;  ///< As they were given.
   std::string format;
+  FormatSettings settings;  ///< The reader's options, as they were given.
   std::vector<std::string> paths;
   std::vector<Extent> extents;  ///< Of each file.
 

@@ -15,6 +15,7 @@ struct RowTest {
 
   bool can_fail = false;     ///< It then sees only rows that have passed all tests before it.
   bool is_optional = false;  ///< It is then dropped if nearly all rows pass.
+  bool runs_user_code = false;  ///< It is then not tried on a sample.
 };
 
 /// What a test of bounds gets for each of its columns, with a row for each section of a file.

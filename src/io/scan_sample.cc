@@ -36,7 +36,7 @@ double CostOf(const Batch& batch) {
 void Try(const RowTest& test, const Batch& batch, Trial& trial) {
   PoolVector<uint32_t> rows;
   try {
-    rows = test.select(batch);
+    rows = test.runs_user_code ? FirstRows(batch.rows) : test.select(batch);
   } catch (const Error&) {
     rows = FirstRows(batch.rows);  // The scan itself may never show it these rows.
   }

@@ -65,6 +65,9 @@ class TableFile {
   virtual bool has_exact_rows() const { return false; }
   virtual ColumnBounds BoundsOf(int /*section*/, int /*column*/) const { return {}; }
 
+  /// Ranks cut the file at multiples of this many rows, which can only be decoded together.
+  virtual int64_t rows_per_chunk() const { return 1; }
+
   /// About what a column of a section takes in memory.
   virtual int64_t BytesOf(int section, int column) const;
 

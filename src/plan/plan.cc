@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "io/dataset.h"
+#include "plan/held_table.h"
 
 namespace riffle {
 namespace {
@@ -46,6 +47,9 @@ class Speller {
   std::string operator()(const ValuesNode& node) const {
     return fmt::format("{} row(s) of values", node.rows.rows);
   }
+  std::string operator()(const HeldNode& node) const {
+    return fmt::format("{} row(s) of {}", node.table->extent.rows, plan_.name);
+  }
   std::string operator()(const RangeNode& node) const {
     return fmt::format("{} numbers from {} by {}", node.rows, node.first, node.step);
   }
@@ -56,6 +60,7 @@ class Speller {
     return fmt::format("{}({}){}", node.generator.name, Spell(node.generator.args),
                        node.generator.outer ? " outer" : "");
   }
+  std::string operator()(const MapBatchesNode& node) const { return node.name; }
   std::string operator()(const ExpandNode& node) const {
     return "expand to " +
            List(node.projections, [&](const Exprs& row) { return '(' + Spell(row) + ')'; });
@@ -156,6 +161,9 @@ uint64_t Fingerprint(const Plan& plan, std::map<const Plan*, uint64_t>& known) {
   if (const auto* scan = plan.As<ScanNode>()) {
     hash = HashText(scan->dataset->schema->ToString(), hash);
     for (const std::string& path : scan->dataset->paths) hash = HashText(path, hash);
+    hash = HashText(fmt::format("{} {:?} {}", scan->dataset->inputs, scan->dataset->format,
+                                scan->dataset->settings),
+                    hash);
     for (const auto& narrowing : scan->narrowings) hash = Mix(hash + narrowing.origin);
   } else if (const auto* values = plan.As<ValuesNode>()) {
     for (const Column& column : values->rows.columns) {
@@ -163,6 +171,8 @@ uint64_t Fingerprint(const Plan& plan, std::map<const Plan*, uint64_t>& known) {
         hash = column.IsNull(row) ? Mix(hash + 1) : HashText(column.BytesAt(row), hash);
       }
     }
+  } else if (const auto* held = plan.As<HeldNode>()) {
+    hash = Mix(hash + held->table->identity);
   } else if (const auto* cached = plan.As<CachedNode>()) {
     hash = Mix(hash + Fingerprint(*cached->definition, known));
   }

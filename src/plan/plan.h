@@ -17,16 +17,14 @@
 namespace riffle {
 
 struct Dataset;
+struct HeldTable;
 class KeyFilter;
 struct Plan;
 using PlanPtr = std::shared_ptr<const Plan>;
 
 struct ScanNode {
-  static constexpr int kFileName = -1;  ///< A column for input_file_name().
-  static constexpr int kRowIndex = -2;  ///< A row's position in the whole table.
-
   std::shared_ptr<const Dataset> dataset;
-  std::vector<int> columns;  ///< Of the dataset.
+  std::vector<int> columns;  ///< Of the dataset, whose hidden ones follow the others.
   ExprPtr filter;            ///< Over the dataset's columns; may be null. The scan applies it all.
 
   /// What a join above has found out, while the plan runs, about the rows that it can use.
@@ -45,6 +43,10 @@ struct GenerateNode {
 
 struct ValuesNode {
   Batch rows;
+};
+
+struct HeldNode {
+  std::shared_ptr<const HeldTable> table;
 };
 
 /// One BIGINT column.
@@ -73,6 +75,14 @@ struct NumberRowsNode {
 struct ExplodeNode {
   PlanPtr input;
   GeneratorCall generator;
+};
+
+/// Gives the rows that a user's function makes of each batch.
+struct MapBatchesNode {
+  PlanPtr input;
+  std::string name;  ///< Tells the functions of a session apart.
+  std::function<Batch(const Batch&)> map;
+  bool is_deterministic = true;
 };
 
 /// Gives each row once for each projection, as grouping sets need.
@@ -162,8 +172,8 @@ struct CachedNode {
 
 /// What to compute, with every name resolved. Immutable, and the same on every rank.
 struct Plan {
-  std::variant<ScanNode, GenerateNode, ValuesNode, RangeNode, FilterNode, ProjectNode,
-               NumberRowsNode, ExplodeNode, ExpandNode, AggregateNode, WindowNode, SortNode,
+  std::variant<ScanNode, GenerateNode, ValuesNode, HeldNode, RangeNode, FilterNode, ProjectNode,
+               NumberRowsNode, ExplodeNode, MapBatchesNode, ExpandNode, AggregateNode, WindowNode, SortNode,
                TopNode, LimitNode, JoinNode, SubqueryNode, UnionNode, RepartitionNode, SharedNode,
                CachedNode>
       node;

@@ -12,6 +12,10 @@
 
 // What a script says, before any name is looked up.
 
+namespace riffle::sql {
+struct Table;
+}
+
 namespace riffle::sql::ast {
 
 using Names = std::vector<std::string>;
@@ -96,6 +100,11 @@ struct QueryTable {
   QueryPtr query;
 };
 
+/// A DataFrame, which no script can spell.
+struct BoundTable {
+  std::shared_ptr<const Table> table;
+};
+
 struct FunctionTable {
   TermPtr call;
 };
@@ -143,7 +152,7 @@ struct Sample {
 struct Relation {
   Place place;
   std::variant<NamedTable, FileTable, InlineTable, QueryTable, FunctionTable, Join, LateralView,
-               Pivot, Unpivot, Sample>
+               Pivot, Unpivot, Sample, BoundTable>
       form;
   std::string alias;
   Names column_aliases;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "expr/user/user_function.h"
 #include "plan/plan.h"
 #include "sql/ast.h"
 
@@ -45,6 +46,7 @@ class Catalog {
 
   std::map<std::string, View> views;
   std::map<std::string, ast::CreateFunction> functions;
+  UserFunctions user_functions;
   std::map<std::string, std::string> settings;
   std::map<std::string, std::string> parameters;
   ReadOptions read_options;  ///< For paths that queries name.

@@ -7,6 +7,7 @@
 
 #include "io/column_summary.h"
 #include "io/dataset.h"
+#include "plan/held_table.h"
 #include "plan/optimizer/estimate.h"
 #include "plan/optimizer/selectivity.h"
 #include "plan/optimizer/terms.h"
@@ -28,7 +29,7 @@ Extent ExtentOf(const Dataset& dataset) {
 }
 
 std::optional<ColumnSummary> SummaryOf(const Query& query, const Dataset& dataset, int column) {
-  if (column == ScanNode::kFileName) return std::nullopt;
+  if (column < 0) return std::nullopt;
   return query.context ? SummarizeColumn(*query.context, dataset, column)
                        : KnownSummary(dataset, column);
 }
@@ -90,6 +91,7 @@ double AverageVariableBytes(const Dataset& dataset) {
 int64_t TableRows(const Plan& table) {
   if (const auto* scan = table.As<ScanNode>()) return ExtentOf(*scan->dataset).rows;
   if (const auto* values = table.As<ValuesNode>()) return values->rows.rows;
+  if (const auto* held = table.As<HeldNode>()) return held->table->extent.rows;
   if (const auto* range = table.As<RangeNode>()) return range->rows;
   if (const auto* generated = table.As<GenerateNode>()) return generated->table.rows;
   return EstimateExtent(*table.As<CachedNode>()->definition).rows;

@@ -163,6 +163,11 @@ class Reader {
                   *plan);
   }
 
+  /// Nothing is known of the function, so its input is optimized apart.
+  Table Read(const MapBatchesNode& /*node*/, const PlanPtr& plan) {
+    return Leaf(plan, NewColumns(*plan), FirstIndices(plan->schema->num_fields()));
+  }
+
   Table Read(const ExpandNode& node, const PlanPtr& plan) {
     const Table input = Read(node.input);
     Relation step{.kind = Relation::kExpand, .inputs = {input.relation}};

@@ -227,7 +227,7 @@ class Writer {
     // A scan's own filter cannot read the file's name.
     IdSet names;
     for (size_t i = 0; i < below.made.size(); ++i) {
-      if (below.places[i] == ScanNode::kFileName) names = Plus(names, {below.made[i]});
+      if (below.places[i] < 0) names = Plus(names, {below.made[i]});
     }
     const auto rest = std::ranges::find_if(
         step.exprs, [&](const ExprPtr& term) { return Touches(IdsOf(term), names); });

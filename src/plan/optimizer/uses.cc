@@ -15,6 +15,7 @@ bool ReadSameData(const PlanPtr& a, const PlanPtr& b) {
   if (const auto* scan = a->As<ScanNode>()) {
     return scan->dataset == b->As<ScanNode>()->dataset || scan->dataset->format == "parquet";
   }
+  if (const auto* held = a->As<HeldNode>()) return held->table == b->As<HeldNode>()->table;
   if (const auto* cached = a->As<CachedNode>()) return cached->rows == b->As<CachedNode>()->rows;
   return std::ranges::equal(InputsOf(*a), InputsOf(*b), ReadSameData);
 }

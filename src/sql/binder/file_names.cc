@@ -18,7 +18,7 @@ PlanPtr WithConstant(const PlanPtr& plan, const ExprPtr& value) {
 PlanPtr WithFileName(const PlanPtr& plan) {
   if (const auto* scan = plan->As<ScanNode>()) {
     ScanNode node = *scan;
-    node.columns.push_back(ScanNode::kFileName);
+    node.columns.push_back(-1);
     arrow::FieldVector fields = plan->schema->fields();
     fields.push_back(arrow::field("input_file_name()", arrow::utf8()));
     return std::make_shared<Plan>(std::move(node), arrow::schema(fields), plan->name);

@@ -119,6 +119,7 @@ class RelationBinder {
     return std::move(block.table);
   }
 
+  Table operator()(const ast::BoundTable& bound) const { return *bound.table; }
   Table operator()(const ast::Join& join) const { return BindJoin(context_, join, hints_); }
   Table operator()(const ast::Pivot& pivot) const { return BindPivot(context_, pivot, hints_); }
   Table operator()(const ast::Unpivot& unpivot) const {

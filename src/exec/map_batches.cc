@@ -1,0 +1,46 @@
+#include "exec/map_batches.h"
+
+#include <arrow/type.h>
+
+namespace riffle {
+namespace {
+
+class MappedSource final : public Source {
+ public:
+  MappedSource(const RankContext& context, std::unique_ptr<Source> input, MapBatchesNode node,
+               SchemaPtr output)
+      : Source(std::move(output), input->splits()),
+        context_(context),
+        input_(std::move(input)),
+        node_(std::move(node)) {}
+
+  void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
+    input_->Read(split, FirstIndices(input_->schema()->num_fields()), [&](const Batch& batch) {
+      context_.comm.ThrowIfStopped();
+      const Batch made = node_.map(batch).Select(columns);
+      const int64_t step = context_.tuning.batch_rows;
+      for (int64_t first = 0; first < made.rows; first += step) {
+        sink(made.Slice(first, std::min(step, made.rows - first)));
+      }
+    });
+  }
+
+  void Release(int split) override { input_->Release(split); }
+
+ private:
+  const RankContext& context_;
+  std::unique_ptr<Source> input_;
+  MapBatchesNode node_;
+};
+
+}  // namespace
+
+Pipeline Lower(Stages& stages, const MapBatchesNode& node, const Plan& plan) {
+  Pipeline pipeline = Lower(stages, *node.input);
+  pipeline.source = std::make_unique<MappedSource>(stages.context(), std::move(pipeline.source),
+                                                   node, plan.schema);
+  pipeline.name += " > " + node.name;
+  return pipeline;
+}
+
+}  // namespace riffle

@@ -18,8 +18,8 @@ enum Counter {
 };
 
 /// As the profile spells them.
-constexpr std::array kCounterNames = {"rows_in",    "rows_out",      "rows_written",
-                                      "bytes_sent", "bytes_spilled", "bytes_inflated",
+constexpr std::array kCounterNames = {"rows_in",     "rows_out",      "rows_written",
+                                      "bytes_sent",  "bytes_spilled", "bytes_inflated",
                                       "bytes_saved", "bytes_received"};
 
 /// What a rank has done in the current stage.

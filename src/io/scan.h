@@ -13,8 +13,8 @@ struct RowTest {
   /// Gets those columns, and gives the rows that pass, in order. Thread-safe.
   std::function<PoolVector<uint32_t>(const Batch&)> select;
 
-  bool can_fail = false;     ///< It then sees only rows that have passed all tests before it.
-  bool is_optional = false;  ///< It is then dropped if nearly all rows pass.
+  bool can_fail = false;        ///< It then sees only rows that have passed all tests before it.
+  bool is_optional = false;     ///< It is then dropped if nearly all rows pass.
   bool runs_user_code = false;  ///< It is then not tried on a sample.
 };
 

@@ -173,9 +173,9 @@ struct CachedNode {
 /// What to compute, with every name resolved. Immutable, and the same on every rank.
 struct Plan {
   std::variant<ScanNode, GenerateNode, ValuesNode, HeldNode, RangeNode, FilterNode, ProjectNode,
-               NumberRowsNode, ExplodeNode, MapBatchesNode, ExpandNode, AggregateNode, WindowNode, SortNode,
-               TopNode, LimitNode, JoinNode, SubqueryNode, UnionNode, RepartitionNode, SharedNode,
-               CachedNode>
+               NumberRowsNode, ExplodeNode, MapBatchesNode, ExpandNode, AggregateNode, WindowNode,
+               SortNode, TopNode, LimitNode, JoinNode, SubqueryNode, UnionNode, RepartitionNode,
+               SharedNode, CachedNode>
       node;
   SchemaPtr schema;
   std::string name;  ///< What messages call the table.

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "launch.h"
 #include "launch/batch_script.h"
-#include "launch/job_record.h"
+#include "launch/launch_history.h"
 
 namespace riffle::cli {
 namespace {
@@ -51,7 +51,7 @@ int Submit(const LaunchWords& words, const std::vector<Verb>& verbs) {
     for_sbatch.push_back({"--no-kill=off"});  // Nothing would guard the node with the script.
   }
   if (!arguments.Has("requeues")) run.push_back(std::string("--requeues=") + kDefaultRequeues);
-  if (!arguments.Has("report")) run.push_back(std::string("--report=") + JobRecord::kBesideLog);
+  if (!arguments.Has("report")) run.push_back(std::string("--report=") + LaunchHistory::kBesideLog);
   run.emplace_back("--");
   std::ranges::copy(words.job, std::back_inserter(run));
 

@@ -14,7 +14,7 @@
 #include "comm/launcher.h"
 #include "launch/batch_guard.h"
 #include "launch/heartbeat.h"
-#include "launch/job_record.h"
+#include "launch/launch_history.h"
 #include "launch/signals.h"
 #include "launch/slurm.h"
 #include "store/checkpoint_folder.h"
@@ -75,7 +75,7 @@ class Supervisor {
   const SupervisorOptions& options_;
   Cluster cluster_;
   CheckpointFolder checkpoint_;
-  JobRecord record_;
+  LaunchHistory record_;
   std::optional<std::string> standard_input_;
   std::optional<BatchGuard> guard_;
   std::optional<std::chrono::steady_clock::time_point> time_to_stop_;

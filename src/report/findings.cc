@@ -62,10 +62,9 @@ class Findings {
                        .advice = "The same command resumes from its checkpoint.",
                        .stage = job_.failed_stage});
     } else if (job_.outcome == Outcome::kUnfinished) {
-      found.push_back(
-          {.severity = Severity::kFailure,
-           .fact = "The job had not ended when this was written.",
-           .advice = "It is still running, or it was killed together with `riffle run`."});
+      found.push_back({.severity = Severity::kFailure,
+                       .fact = "The job had not ended when this was written.",
+                       .advice = "It is still running, or it was killed; its log may say why."});
     } else if (job_.outcome != Outcome::kSucceeded) {
       found.push_back({.severity = Severity::kFailure,
                        .fact = fmt::format("The job failed{}.", place),

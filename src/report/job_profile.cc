@@ -214,14 +214,16 @@ void ReadHosts(const Field& field, JobProfile& job) {
 
 void ReadEnd(const Field& root, JobProfile& job) {
   const Field failure = root["failure"];
-  job.error = root["error"].Text();
-  if (job.error.empty()) job.error = failure["message"].Text();
+  job.error = failure["message"].Text();
+  if (job.error.empty()) job.error = root["error"].Text();
   if (const Field stage = failure["stage"]) job.failed_stage = stage.Index(job.stages.size());
   job.launches = root["launches"].List(ReadLaunch);
   if (!job.error.empty()) {
-    job.outcome = job.error.starts_with("stopped early") ? Outcome::kStopped : Outcome::kFailed;
+    job.outcome = root["stopped"].Flag() ? Outcome::kStopped : Outcome::kFailed;
   } else if (!job.launches.empty()) {
     job.outcome = job.launches.back().outcome;
+  } else if (root["finished"] && !root["finished"].Flag()) {
+    job.outcome = Outcome::kUnfinished;
   }
 }
 

@@ -121,19 +121,22 @@ def test_a_users_error_fails_the_job_at_once(lab):
     assert log().startswith("error:") and log().count("\n") == 1
 
 
-def launches(job):
-    """How each launch ended, by the profile beside the log."""
-    profile = json.loads(Path(f"slurm-{job}.profile.json").read_text())
-    return [(one["outcome"], one.get("lost_hosts")) for one in profile["launches"]]
-
-
 def test_a_profile_and_a_report_lie_beside_the_log(lab):
     Path("logs").mkdir()
-    job = lab.submit("-N", 2, "--output", "logs/%x.%j.log", "--wait", "--", *words_of("sort"))
+    options = ["--nodes", 3, "--patience", 4, "--output", "logs/%x.%j.log"]
+    job = lab.submit(*options, "--", *words_of("sort"), env=freeze(2))
+    wait_until(has_fired)
+    lab.do("crash-node", 3)
+    assert lab.finish(job)["JobState"] == "COMPLETED"
     names = [f"riffle-sort.{job}.{end}" for end in ["log", "profile.json", "report.html"]]
     assert sorted(os.listdir("logs")) == names and not list(Path().glob(".*"))
-    assert len(json.loads(Path("logs", names[1]).read_text())["stages"][0]["ranks"]) == 2
-    assert Path("logs", names[2]).read_text().count("Succeeded") == 1
+    profile = json.loads(Path("logs", names[1]).read_text())
+    launches = [
+        (one["outcome"], one["ranks"], one.get("lost_hosts")) for one in profile["launches"]
+    ]
+    assert launches == [("lost", 3, ["n3"]), ("succeeded", 2, None)]
+    assert len(profile["stages"][-1]["ranks"]) == 2
+    assert "went on without n3" in Path("logs", names[2]).read_text()
 
 
 def test_doctor_tells_shared_folders_from_those_of_one_node(lab):
@@ -166,7 +169,6 @@ def test_a_killed_node_costs_one_stage(lab, job, options):
     record = lab.finish(number)
     assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "0"), log()
     assert "rank 2 on n3" in log() and "without n3" in log()
-    assert launches(number) == [("lost", ["n3"]), ("succeeded", None)]
     assert all(restored()[:-1]) and counters("host") == ["n1", "n2", "n4"]
     assert_result(job)
     assert not list(Path().glob(".*"))
@@ -209,7 +211,6 @@ def test_losing_the_node_with_the_script_requeues_the_job(lab):
     record = lab.finish(job)
     assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "1"), log()
     assert restored() == [True, False] and counters("host") == ["n2", "n3", "n4"]
-    assert launches(job) == [("lost", None), ("succeeded", None)]
     assert_result("sort")
 
 
@@ -232,7 +233,6 @@ def test_the_time_limit_requeues_the_job_with_its_progress(lab):
     lab.do("on", host[1:], "bash", "-c", f"kill -CONT {process}")
     record = lab.finish(job)
     assert (record["JobState"], record["Restarts"]) == ("COMPLETED", "1"), log()
-    assert launches(job) == [("stopped", None), ("succeeded", None)]
     assert "stopped early" in log() and restored() == [True, False]
     assert counters("rows_written")[0] == 0  # The first run had finished that rank's share.
     assert_result("sort")

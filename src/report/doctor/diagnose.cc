@@ -23,6 +23,7 @@ constexpr bool kSlowsJobs = false;
 constexpr double kOutlierFactor = 3;
 constexpr double kSlowScratchRate = 100.0 * kMiB;
 constexpr double kSlowNetworkRate = 150.0 * kMiB;  // Just above gigabit Ethernet.
+constexpr double kSlowCollectiveSeconds = 0.02;
 constexpr double kSnugBytesPerThread = 64.0 * kMiB;
 
 class Diagnosis {
@@ -38,6 +39,7 @@ class Diagnosis {
       CheckShared(&Host::checkpoint, "checkpoint", "--checkpoint", /*is_named=*/true);
     }
     CheckNetwork();
+    CheckLatency();
     std::ranges::stable_partition(problems, &Problem::stops_jobs);
   }
 
@@ -325,6 +327,14 @@ class Diagnosis {
                "name a faster interface in {}, or use fewer, larger nodes",
                IsOpenMpi() ? "OMPI_MCA_btl_tcp_if_include" : "UCX_NET_DEVICES or FI_TCP_IFACE")});
     }
+  }
+
+  void CheckLatency() {
+    if (checkup_.collective_seconds < kSlowCollectiveSeconds) return;
+    problems.push_back({kSlowsJobs,
+                        fmt::format("a collective takes {}, and every stage has many",
+                                    report::Duration(checkup_.collective_seconds)),
+                        "give each rank a core that no other rank or program uses"});
   }
 
   const Checkup& checkup_;

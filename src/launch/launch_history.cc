@@ -1,4 +1,4 @@
-#include "launch/job_record.h"
+#include "launch/launch_history.h"
 
 #include <algorithm>
 
@@ -70,8 +70,8 @@ json::array ToJson(const std::vector<Launch>& launches) {
 
 }  // namespace
 
-JobRecord::JobRecord(std::vector<std::string> words, std::string profile, const std::string& page,
-                     const fs::path& shared_folder)
+LaunchHistory::LaunchHistory(std::vector<std::string> words, std::string profile,
+                             const std::string& page, const fs::path& shared_folder)
     : command_{"riffle"},
       words_(std::move(words)),
       profile_(std::move(profile)),
@@ -85,13 +85,13 @@ JobRecord::JobRecord(std::vector<std::string> words, std::string profile, const 
   words_.insert(words_.begin() + 1, "--profile=" + profile_);
 }
 
-std::string JobRecord::ProfileOfPage() const {
+std::string LaunchHistory::ProfileOfPage() const {
   fs::path stem = fs::path(page_).replace_extension();
   if (stem.extension() == ".report") stem.replace_extension();
   return stem.native() + ".profile.json";
 }
 
-void JobRecord::RecallEarlierLaunches() {
+void LaunchHistory::RecallEarlierLaunches() {
   try {
     launches_ = report::JobProfile::Parse(ReadWholeFile(ProfileOfPage()), "").launches;
   } catch (const Error&) {
@@ -102,13 +102,13 @@ void JobRecord::RecallEarlierLaunches() {
   launches_.back().cause = "the batch script was killed or lost its node, and the job was requeued";
 }
 
-void JobRecord::BeginLaunch(int ranks) {
+void LaunchHistory::BeginLaunch(int ranks) {
   launches_.push_back({.ranks = ranks});
   launch_start_ = std::chrono::steady_clock::now();
   Save("");  // In case this process does not see the end.
 }
 
-void JobRecord::EndLaunch(Outcome outcome, const std::string& cause, const std::string& host) {
+void LaunchHistory::EndLaunch(Outcome outcome, const std::string& cause, const std::string& host) {
   Launch& launch = launches_.back();
   launch.outcome = outcome;
   launch.cause = cause;
@@ -117,7 +117,7 @@ void JobRecord::EndLaunch(Outcome outcome, const std::string& cause, const std::
   Save(host);
 }
 
-void JobRecord::Save(const std::string& blamed_host) try {
+void LaunchHistory::Save(const std::string& blamed_host) try {
   if (profile_.empty()) return;
   const Launch& last = launches_.back();
   const bool has_ended = last.outcome != Outcome::kUnfinished;
@@ -135,6 +135,7 @@ void JobRecord::Save(const std::string& blamed_host) try {
           ? std::move(*written)
           : json::object{{"version", 1}, {"seconds", last.seconds}, {"stages", json::array()}};
   profile["command"] = json::value_from(command_);
+  profile["finished"] = has_ended;
   profile["restarts"] = launches_.size() - 1;
   profile["launches"] = ToJson(launches_);
   if (last.outcome == Outcome::kLost) {

@@ -12,15 +12,15 @@ namespace riffle {
 
 /// Adds what only the supervisor knows to the ranks' profile: each launch, and how it ended. It
 /// also keeps a report up to date. A failure to write either is a warning, and not the job's.
-class JobRecord {
+class LaunchHistory {
  public:
   /// As `page`, stands for a name beside the log of the batch job.
   static constexpr const char* kBesideLog = "beside-log";
 
   /// `profile` is the job's own --profile and `page` the report; either may be empty. For a report
   /// alone, the ranks leave their profile in `shared_folder`.
-  JobRecord(std::vector<std::string> words, std::string profile, const std::string& page,
-            const std::filesystem::path& shared_folder);
+  LaunchHistory(std::vector<std::string> words, std::string profile, const std::string& page,
+                const std::filesystem::path& shared_folder);
 
   /// What the ranks are to run.
   const std::vector<std::string>& words() const { return words_; }

@@ -1,5 +1,8 @@
 #include "columns/nested_values.h"
 
+#include <bit>
+#include <optional>
+
 #include <arrow/type.h>
 
 #include "base/error.h"
@@ -72,6 +75,77 @@ Column UnpackedTexts(const Column& source) {
   return result;
 }
 
+bool IsOneWord(ColumnType type) {
+  return !type.is_variable() && type.width <= 8 && std::has_single_bit<unsigned>(type.width) &&
+         type.kind != ColumnType::kFixedBytes;
+}
+
+/// Calls `action` with a constant for a type that IsOneWord, so that its loops do not test it.
+template <class Action>
+void WithConstantType(ColumnType type, const Action& action) {
+  WithUnsigned(type.width, [&]<class Bits>(Bits) {
+    const auto as = [&]<ColumnType::Kind kKind> {
+      action.template operator()<ColumnType{kKind, sizeof(Bits)}>();
+    };
+    if (type.kind == ColumnType::kSigned) return as.template operator()<ColumnType::kSigned>();
+    if (type.kind == ColumnType::kFloat) return as.template operator()<ColumnType::kFloat>();
+    as.template operator()<ColumnType::kUnsigned>();
+  });
+}
+
+/// Packs numbers, of which none is NULL, straight into their lists.
+Column ListsOfNumbers(Rows offsets, const Column& numbers, ColumnType type) {
+  const int64_t rows = std::ssize(offsets) - 1;
+  const Buffer bytes =
+      Buffer::Allocate(int64_t{offsets.back() - offsets[0]} * (1 + type.width) + 2 * rows);
+  Column lists = Column::Text(rows, bytes.owner());
+  WithConstantType(type, [&]<ColumnType kType> {
+    const char* values = numbers.values.data();
+    const uint32_t* next_offset = offsets.data();
+    char* out = bytes.data();
+    for (std::string_view& list : TextsOf(lists)) {
+      char* begin = out;
+      *out++ = packed::kPresent;
+      for (size_t i = next_offset[0], end = *++next_offset; i < end; ++i, out += 1 + kType.width) {
+        *out = packed::kPresent;
+        packed::Reorder<true>(kType, values + i * kType.width, out + 1);
+      }
+      *out++ = packed::kEnd;
+      list = {begin, out};
+    }
+  });
+  return lists;
+}
+
+/// The reverse, for lists in text layout. Gives up at a NULL element.
+std::optional<Lists> NumbersOfLists(const Column& lists, ColumnType type) {
+  const int64_t most = lists.TextBytes() / (1 + type.width);
+  if (most > INT32_MAX) return std::nullopt;
+  Lists result{PoolVector<uint32_t>(lists.size + 1), Column::Fixed(type.width, most)};
+  result.offsets[0] = 0;
+  bool has_null = false;
+  WithConstantType(type, [&]<ColumnType kType> {
+    char* out = result.elements.values.data();
+    uint32_t* offset = result.offsets.data();
+    const uint8_t* valid = lists.valid();
+    size_t count = 0;
+    for (const std::string_view list : TextsOf(lists)) {
+      if (valid == nullptr || *valid++ != 0) {
+        const char* in = list.data() + 1;
+        for (; *in == packed::kPresent; in += 1 + kType.width) {
+          packed::Reorder<false>(kType, in + 1, out + count++ * kType.width);
+        }
+        has_null = *in == packed::kNull;
+        if (has_null) return;
+      }
+      *++offset = count;
+    }
+  });
+  if (has_null) return std::nullopt;
+  result.elements = result.elements.Slice(0, result.offsets.back());
+  return result;
+}
+
 }  // namespace
 
 Owner OwnerOfText(const Column& column) {
@@ -132,6 +206,10 @@ Lists SplitPackedLists(const Column& lists, const arrow::DataType& element_type)
 }
 
 Lists SplitLists(const Column& lists, const arrow::DataType& element_type) {
+  if (const ColumnType type = TypeOf(element_type);
+      IsOneWord(type) && lists.layout == Column::kText) {
+    if (std::optional<Lists> numbers = NumbersOfLists(lists, type)) return *std::move(numbers);
+  }
   Lists result = SplitPackedLists(lists, element_type);
   result.elements = Unpacked(result.elements, element_type);
   return result;
@@ -157,7 +235,13 @@ Column MakePackedLists(Rows offsets, const Column& packed_elements, const Buffer
 
 Column MakeLists(Rows offsets, const Column& elements, const arrow::DataType& element_type,
                  const Buffer& validity) {
-  return MakePackedLists(offsets, Packed(elements, element_type), validity);
+  const ColumnType type = TypeOf(element_type);
+  if (!IsOneWord(type) || elements.validity || element_type.id() == arrow::Type::NA) {
+    return MakePackedLists(offsets, Packed(elements, element_type), validity);
+  }
+  Column lists = ListsOfNumbers(offsets, elements, type);
+  lists.validity = validity;
+  return lists;
 }
 
 Batch PackedMembers(const Column& structs, const arrow::DataType& struct_type) {

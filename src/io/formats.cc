@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "io/arrow_ipc/ipc_format.h"
 #include "io/codecs/codec.h"
+#include "io/hdf5/hdf5_format.h"
 #include "io/hdf5/write/hdf5_writer.h"
 #include "io/orc/orc_format.h"
 #include "io/parquet/parquet_format.h"
@@ -16,11 +17,23 @@
 namespace riffle {
 namespace {
 
+/// For a format whose files are one table each, and state the encoding of their text.
+template <std::unique_ptr<TableFile> (*kOpen)(const fs::path&)>
+std::unique_ptr<TableFile> Whole(const fs::path& path, const std::string& table,
+                                 const std::string& /*encoding*/) {
+  if (!table.empty()) Fail("only an HDF5 file has tables such as {}", table);
+  return kOpen(path);
+}
+
 const std::vector<Format> kFormats = {
-    {"parquet", {".parquet", ".parq", ".pq"}, {"PAR1"}, OpenParquet, ParquetWriter},
-    {"arrow", {".arrow", ".feather", ".ipc"}, {"ARROW1", "\xFF\xFF\xFF\xFF"}, OpenIpc, IpcWriter},
-    {"hdf5", {".h5", ".hdf5"}, {"\x89HDF\r\n\x1A\n"}, nullptr, Hdf5Writer},
-    {"orc", {".orc"}, {"ORC"}, OpenOrc, OrcWriter},
+    {"parquet", {".parquet", ".parq", ".pq"}, {"PAR1"}, Whole<OpenParquet>, ParquetWriter},
+    {"arrow",
+     {".arrow", ".feather", ".ipc"},
+     {"ARROW1", "\xFF\xFF\xFF\xFF"},
+     Whole<OpenIpc>,
+     IpcWriter},
+    {"hdf5", {".h5", ".hdf5"}, {"\x89HDF\r\n\x1A\n"}, OpenHdf5, Hdf5Writer},
+    {"orc", {".orc"}, {"ORC"}, Whole<OpenOrc>, OrcWriter},
     {"csv", {".csv"}, {}, nullptr, CsvWriter},
     {"tsv", {".tsv", ".tab"}, {}, nullptr, TsvWriter},
     {"jsonl", {".jsonl", ".ndjson"}, {}, nullptr, JsonWriter},
@@ -87,11 +100,14 @@ const Format* FormatOfFile(const fs::path& path, const std::string& format) {
   return found != nullptr ? found : FormatByMagic(path);
 }
 
-std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format) {
+std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format,
+                                         const std::string& table, const std::string& encoding) {
   const Format* found = FormatOfFile(path, format);
+  // After a user block, the magic bytes of HDF5 are not the first.
+  if (!table.empty() && (found == nullptr || found->is_text())) found = &FormatNamed("hdf5");
   if (found == nullptr || found->open == nullptr) Fail("it is neither Parquet nor Arrow IPC");
   if (File::OpenToRead(path).Size() == 0) Fail("the file is empty");
-  return found->open(path);
+  return found->open(path, table, encoding);
 }
 
 }  // namespace riffle

@@ -17,7 +17,9 @@ struct Format {
   std::string name;
   std::vector<std::string> extensions;  ///< The first is for files that riffle names.
   std::vector<std::string_view> magics;
-  std::unique_ptr<TableFile> (*open)(const fs::path&);  ///< Null for text.
+  /// Null for text.
+  std::unique_ptr<TableFile> (*open)(const fs::path&, const std::string& table,
+                                     const std::string& encoding);
   std::unique_ptr<OutputFormat> (*writer)(const FormatOptions&);
 };
 
@@ -33,7 +35,10 @@ bool HasForeignExtension(const fs::path& path);
 /// none of them says, which leaves text of some kind.
 const Format* FormatOfFile(const fs::path& path, const std::string& format);
 
-/// Opens a file that is not text.
-std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format);
+/// Opens a file that is not text. `table` is that of an input PATH:/table, and `encoding` that of
+/// strings whose file states none.
+std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format,
+                                         const std::string& table = "",
+                                         const std::string& encoding = "");
 
 }  // namespace riffle

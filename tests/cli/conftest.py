@@ -1,7 +1,12 @@
 import os
+import sys
 import time
+from pathlib import Path
 
 import pytest
+
+# Last, or the benchmarks' tables.py would hide PyTables.
+sys.path.append(str(Path(__file__).parents[1] / "bench"))
 
 pytest.register_assert_rewrite("support", "faults")
 

@@ -73,20 +73,23 @@ def fault(point, count=1, number=signal.SIGKILL, rank=0):
     return {"RIFFLE_TEST_FAULT": f"{point} {count} {int(number)} {rank} {marker}"}
 
 
+def preloaded(source):
+    """The environment in which the C functions of `source` replace the system's."""
+    compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-xc", "-", "-o", "stubs.so"]
+    subprocess.run(compiler, input="#include <errno.h>\n" + source, text=True, check=True)
+    return {
+        "LD_PRELOAD": str(Path("stubs.so").absolute()),
+        "ASAN_OPTIONS": "verify_asan_link_order=0",
+    }
+
+
 def without_rename_flags():
     """The environment in which renames are as on NFS and Lustre, which cannot exchange names."""
-    source = """
-        #include <errno.h>
+    return preloaded("""
         int renameat(int, const char*, int, const char*);
         int renameat2(int a, const char* from, int b, const char* to, unsigned flags) {
             return flags == 0 ? renameat(a, from, b, to) : (errno = EINVAL, -1);
-        }"""
-    compiler = [os.environ.get("CC", "cc"), "-shared", "-fPIC", "-xc", "-", "-o", "nfs.so"]
-    subprocess.run(compiler, input=source, text=True, check=True)
-    return {
-        "LD_PRELOAD": str(Path("nfs.so").absolute()),
-        "ASAN_OPTIONS": "verify_asan_link_order=0",
-    }
+        }""")
 
 
 def has_fired():

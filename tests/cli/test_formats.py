@@ -277,3 +277,20 @@ def test_generated_events_have_the_benchmarks_shape():
     assert duckdb.sql(query).fetchone() == pytest.approx(
         (300_000, 1000, 0.05, 0.3, 1e7, True), rel=0.03
     )
+
+
+@pytest.mark.parametrize("tuning", ["", TINY])
+def test_lists_of_numbers_are_written_with_their_nulls_and_empties(tuning):
+    shapes = [[1, 2, 3], None, [], [None], [4, None, 5], list(range(100))]
+    mixed = [shapes[i * i % 7 % 6] for i in range(600)] + shapes
+    whole = [row and [value for value in row if value is not None] for row in mixed]
+    kinds = [pa.int8(), pa.uint16(), pa.int64(), pa.float32(), pa.date32(), pa.decimal128(9, 2)]
+    columns = {str(kind): pa.array(mixed, pa.list_(kind)) for kind in kinds}
+    columns["required"] = pa.array(whole, pa.list_(pa.field("item", pa.int32(), nullable=False)))
+    columns["empty"] = pa.array([[]] * len(mixed), pa.list_(pa.int32()))
+    columns["absent"] = pa.array([None] * len(mixed), pa.list_(pa.float64()))
+    table = pa.table(columns)
+    riffle("convert", write("in.parquet", table), "-o", "out.parquet", tuning=tuning)
+    assert read("out.parquet").to_pydict() == table.to_pydict()
+    assert pl.read_parquet("out.parquet").to_dict(as_series=False) == table.to_pydict()
+    assert duckdb.sql("FROM 'out.parquet'").fetchall() == duckdb.sql("FROM 'in.parquet'").fetchall()

@@ -36,6 +36,11 @@ class Converter {
   iconv_t handle_;
 };
 
+[[noreturn]] void FailAsNotIn(const std::string& encoding, char byte) {
+  Fail("it holds bytes that are not {} (0x{:02X}); pass another --option encoding=NAME", encoding,
+       static_cast<uint8_t>(byte));
+}
+
 class Utf8Stream final : public ByteFilter {
  public:
   Utf8Stream(ByteStreamPtr input, const std::string& encoding)
@@ -61,10 +66,7 @@ class Utf8Stream final : public ByteFilter {
     if (raw_.empty()) return false;
     char* end = converted_buffer_.data();
     const int cause = converter_.Convert(raw_, end, converted_buffer_.size());
-    if (cause == EILSEQ || (cause == EINVAL && added == 0)) {
-      Fail("it holds bytes that are not {} (0x{:02X}); pass another --option encoding=NAME",
-           encoding_, static_cast<uint8_t>(raw_[0]));
-    }
+    if (cause == EILSEQ || (cause == EINVAL && added == 0)) FailAsNotIn(encoding_, raw_[0]);
     converted_ = {converted_buffer_.data(), end};
     return true;
   }
@@ -81,6 +83,16 @@ class Utf8Stream final : public ByteFilter {
 
 ByteStreamPtr DecodeToUtf8(ByteStreamPtr input, const std::string& encoding) {
   return std::make_unique<Utf8Stream>(std::move(input), encoding);
+}
+
+std::function<void(std::string_view, ByteWriter&)> Utf8Converter(const std::string& encoding) {
+  return [converter = std::make_shared<Converter>(encoding), encoding](std::string_view text,
+                                                                       ByteWriter& out) {
+    const size_t room = 4 * text.size();
+    char* end = out.Reserve(room);
+    if (converter->Convert(text, end, room) != 0) FailAsNotIn(encoding, text[0]);
+    out.Commit(end);
+  };
 }
 
 bool IsSingleByteEncoding(const std::string& encoding) {

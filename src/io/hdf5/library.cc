@@ -9,18 +9,25 @@ namespace riffle::hdf5 {
 namespace {
 
 std::recursive_mutex library_mutex;
+int lock_depth = 0;
+
+/// How errors were printed before the outermost Lock: the program around riffle may rely on it.
+H5E_auto2_t former_printer = nullptr;
+void* former_printer_data = nullptr;
 
 }  // namespace
 
 Lock::Lock() {
   library_mutex.lock();
-  // The library's own clean-up would run before that of statics that hold handles.
-  [[maybe_unused]] static const herr_t once = H5dont_atexit();
-  // A thread-safe build has this setting for each thread.
-  [[maybe_unused]] thread_local const herr_t quiet = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  if (lock_depth++ > 0) return;
+  H5Eget_auto2(H5E_DEFAULT, &former_printer, &former_printer_data);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
 }
 
-Lock::~Lock() { library_mutex.unlock(); }
+Lock::~Lock() {
+  if (--lock_depth == 0) H5Eset_auto2(H5E_DEFAULT, former_printer, former_printer_data);
+  library_mutex.unlock();
+}
 
 void FailWithCause() {
   std::string cause;

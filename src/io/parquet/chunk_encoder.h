@@ -41,9 +41,11 @@ class ChunkEncoder {
   virtual std::vector<EncodedChunk> Finish() = 0;
 };
 
-/// The encoders of flat columns choose an encoding from their first values and `expected_rows`.
-std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form, int64_t expected_rows,
-                                            CodecChoice codec);
+/// These choose an encoding from their first values and `expected_rows`. With an `element`, the
+/// column holds lists of such numbers.
+std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form,
+                                            const std::shared_ptr<arrow::Field>& element,
+                                            int64_t expected_rows, CodecChoice codec);
 std::unique_ptr<ChunkEncoder> TextEncoder(int64_t expected_rows, CodecChoice codec);
 
 /// Any column, through Arrow's writer.

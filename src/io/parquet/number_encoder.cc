@@ -2,10 +2,13 @@
 #include <bit>
 #include <cmath>
 
+#include <arrow/type.h>
+
 #include "base/simd.h"
 #include "columns/ordered_bits.h"
 #include "io/parquet/delta.h"
 #include "io/parquet/dictionary_cost.h"
+#include "io/parquet/list_levels.h"
 #include "io/parquet/page_writer.h"
 
 namespace riffle {
@@ -96,11 +99,16 @@ std::string_view BytesOf(std::span<const Bits> values) {
 template <class Bits>
 class Encoder final : public ChunkEncoder {
  public:
-  Encoder(StoredForm form, int64_t expected_rows, CodecChoice codec)
-      : form_(form), kind_(form.type().kind), expected_rows_(expected_rows), pages_(codec) {}
+  Encoder(StoredForm form, std::shared_ptr<arrow::Field> element, int64_t expected_rows,
+          CodecChoice codec)
+      : form_(form),
+        element_(std::move(element)),
+        kind_(form.type().kind),
+        expected_rows_(expected_rows),
+        pages_(codec) {}
 
   void Add(const Column& column) override {
-    const Column dense = ValidValues(form_.FromHeld(column));
+    const Column dense = ValidValues(form_.FromHeld(element_ ? ElementsOf(column) : column));
     const std::span<const Bits> values(dense.as<Bits>(), dense.size);
     if (!has_values_ && !values.empty()) {
       ChooseEncoding(values, static_cast<double>(dense.size) / column.size);
@@ -133,7 +141,13 @@ class Encoder final : public ChunkEncoder {
   }
 
  private:
-  void ChooseEncoding(std::span<const Bits> values, double valid_share) {
+  Column ElementsOf(const Column& column) {
+    const Lists lists = SplitLists(column, *element_->type());
+    pages_.UseLevels(LevelsOfLists(lists, column, element_->nullable()));
+    return lists.elements;
+  }
+
+  void ChooseEncoding(std::span<const Bits> values, double values_per_row) {
     constexpr double kPlainBits = 8 * sizeof(Bits);
     const auto sample = values.first(std::min<size_t>(values.size(), kEncodingSampleValues));
     double best_bits = kPlainBits;
@@ -146,7 +160,7 @@ class Encoder final : public ChunkEncoder {
     }
     // A dictionary takes a lookup for each value, so it has to be clearly smaller.
     const DictionaryEstimate estimate = EstimateDictionary(
-        {sample.begin(), sample.end()}, kPlainBits, expected_rows_ * valid_share);
+        {sample.begin(), sample.end()}, kPlainBits, expected_rows_ * values_per_row);
     uses_dictionary_ =
         estimate.bits_per_row < 0.6 * best_bits && !DeltasAreBetter(estimate.entries);
     if (uses_dictionary_) dictionary_.Reserve(estimate.entries);
@@ -174,6 +188,7 @@ class Encoder final : public ChunkEncoder {
   }
 
   StoredForm form_;
+  std::shared_ptr<arrow::Field> element_;  // Null unless the column holds lists.
   ColumnType::Kind kind_;
   int64_t expected_rows_;
   PageWriter pages_;
@@ -187,12 +202,13 @@ class Encoder final : public ChunkEncoder {
 
 }  // namespace
 
-std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form, int64_t expected_rows,
-                                            CodecChoice codec) {
+std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form,
+                                            const std::shared_ptr<arrow::Field>& element,
+                                            int64_t expected_rows, CodecChoice codec) {
   if (form.type().width == sizeof(uint32_t)) {
-    return std::make_unique<Encoder<uint32_t>>(form, expected_rows, codec);
+    return std::make_unique<Encoder<uint32_t>>(form, element, expected_rows, codec);
   }
-  return std::make_unique<Encoder<uint64_t>>(form, expected_rows, codec);
+  return std::make_unique<Encoder<uint64_t>>(form, element, expected_rows, codec);
 }
 
 }  // namespace riffle

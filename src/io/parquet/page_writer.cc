@@ -40,6 +40,13 @@ double TrialRatio(const Compressor& compress, std::string_view page) {
 }  // namespace
 
 ByteWriter& PageWriter::BeginPage(const Column& column, size_t value_bytes) {
+  if (const std::optional<PageLevels> levels = std::exchange(next_levels_, std::nullopt)) {
+    open_rows_ = levels->count;
+    nulls_ += levels->count - levels->values;
+    open_page_.Reserve(value_bytes + levels->bytes.size() + 64);
+    open_page_.Append(levels->bytes.view());
+    return open_page_;
+  }
   open_rows_ = column.size;
   if (column.validity) nulls_ += std::ranges::count(column.validity.view(), 0);
   open_page_.Reserve(value_bytes + column.validity.size() / 4 + 64);

@@ -9,13 +9,23 @@
 
 namespace riffle {
 
-/// Collects the pages of a flat, optional column chunk. It compresses them at the end, when a
-/// trial on some of them has shown whether that pays.
+/// The levels of a page of a nested column, encoded.
+struct PageLevels {
+  Buffer bytes;
+  int64_t count;
+  int64_t values;  ///< The others stand for a NULL or an empty list.
+};
+
+/// Collects the pages of a column chunk, by default a flat and optional one. It compresses them at
+/// the end, when a trial on some of them has shown whether that pays.
 class PageWriter {
  public:
   using Compressor = std::function<Buffer(std::string_view)>;
 
   explicit PageWriter(CodecChoice codec) : codec_(codec) {}
+
+  /// Gives the next page these levels, in place of those of its column.
+  void UseLevels(PageLevels levels) { next_levels_ = std::move(levels); }
 
   /// Writes the levels of the rows of `column`; their values go to the result, up to EndPage.
   ByteWriter& BeginPage(const Column& column, size_t value_bytes);
@@ -49,6 +59,7 @@ class PageWriter {
 
   CodecChoice codec_;
   std::vector<Page> pages_;
+  std::optional<PageLevels> next_levels_;
   ByteWriter open_page_;
   int64_t open_rows_ = 0;
   int64_t rows_ = 0;

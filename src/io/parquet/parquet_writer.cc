@@ -1,4 +1,5 @@
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <parquet/schema.h>
 
 #include "base/error.h"
@@ -32,13 +33,20 @@ class ParquetFormat final : public OutputFormat {
         codec_(ParseCodec(options.compression)),
         footer_(*schema_) {
     const parquet::SchemaDescriptor& descriptor = footer_.descriptor();
-    for (int column = 0; column < schema_->num_fields(); ++column) {
-      const int leaf = descriptor.ColumnIndex(*descriptor.group_node()->field(column));
+    for (int column = 0, leaf = 0; column < schema_->num_fields(); ++column) {
+      const parquet::schema::Node* root = descriptor.group_node()->field(column).get();
+      const int first_leaf = leaf;
+      while (leaf < descriptor.num_columns() && descriptor.GetColumnRoot(leaf) == root) ++leaf;
       auto& form = forms_.emplace_back();
-      if (leaf >= 0) {
-        form = StoredForm::Of(*descriptor.Column(leaf), *schema_->field(column)->type());
+      if (leaf == first_leaf) continue;
+      const parquet::ColumnDescriptor& stored = *descriptor.Column(first_leaf);
+      const auto element = ElementOf(column);
+      form = element ? StoredForm::OfValues(stored, *element->type())
+                     : StoredForm::Of(stored, *schema_->field(column)->type());
+      if (form && (form->type().kind == ColumnType::kFixedBytes ||
+                   (element && form->type().is_variable()))) {
+        form.reset();
       }
-      if (form && form->type().kind == ColumnType::kFixedBytes) form.reset();
     }
   }
 
@@ -57,12 +65,18 @@ class ParquetFormat final : public OutputFormat {
       encoders.push_back(!form ? LibraryEncoder(schema_->field(column), codec_)
                          : form->type().is_variable()
                              ? TextEncoder(expected_rows, codec_)
-                             : NumberEncoder(*form, expected_rows, codec_));
+                             : NumberEncoder(*form, ElementOf(column), expected_rows, codec_));
     }
     return encoders;
   }
 
  private:
+  /// Null unless the column holds lists.
+  std::shared_ptr<arrow::Field> ElementOf(int column) const {
+    const arrow::DataType& type = StorageOf(*schema_->field(column)->type());
+    return arrow::is_list(type.id()) ? type.field(0) : nullptr;
+  }
+
   SchemaPtr schema_;
   Tuning tuning_;
   CodecChoice codec_;

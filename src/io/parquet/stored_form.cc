@@ -48,12 +48,15 @@ Column Resized(const Column& column, ColumnType from, ColumnType to) {
 
 std::optional<StoredForm> StoredForm::Of(const parquet::ColumnDescriptor& column,
                                          const arrow::DataType& type) {
+  if (column.max_repetition_level() > 0 || column.max_definition_level() > 1) return std::nullopt;
+  return OfValues(column, type);
+}
+
+std::optional<StoredForm> StoredForm::OfValues(const parquet::ColumnDescriptor& column,
+                                               const arrow::DataType& type) {
   const ColumnType held = TypeOf(type);
   const arrow::DataType& storage = StorageOf(type);
-  if (column.max_repetition_level() > 0 || column.max_definition_level() > 1 ||
-      held.kind == ColumnType::kNested) {
-    return std::nullopt;
-  }
+  if (held.kind == ColumnType::kNested) return std::nullopt;
   // Parquet has no seconds, so Arrow multiplies those.
   if (storage.Equals(arrow::time32(arrow::TimeUnit::SECOND)) ||
       (storage.id() == arrow::Type::TIMESTAMP &&

@@ -16,6 +16,10 @@ class StoredForm {
   static std::optional<StoredForm> Of(const parquet::ColumnDescriptor& column,
                                       const arrow::DataType& type);
 
+  /// The same for the values alone of a leaf, which may be nested. `type` is theirs.
+  static std::optional<StoredForm> OfValues(const parquet::ColumnDescriptor& column,
+                                            const arrow::DataType& type);
+
   /// Decimals that are stored as big-endian bytes have the kind kFixedBytes, and are only read.
   ColumnType type() const { return stored_; }
 

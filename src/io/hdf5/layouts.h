@@ -15,4 +15,10 @@ Table AnnDataTable(const Object& group);
 /// One categorical or nullable column of AnnData.
 Table AnnDataColumn(const Object& group);
 
+/// The root of a file that riffle wrote.
+Table RiffleTable(const Object& group);
+
+/// As ColumnOf, but with the name, type and NULLs that riffle has noted if it wrote the dataset.
+TableColumn NotedColumnOf(const Object& dataset);
+
 }  // namespace riffle::hdf5

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "io/hdf5/layouts.h"
+#include "io/hdf5/write/column_arrays.h"
 
 namespace riffle::hdf5 {
 namespace {
@@ -17,6 +18,7 @@ using Layout = Table (*)(const Object&);
 
 /// How a group is read if the program that wrote it has marked it as a table; otherwise null.
 Layout LayoutOf(const Object& group) {
+  if (group.Has(kVersionAttribute)) return RiffleTable;
   if (group.Has("pandas_type")) return PandasTable;
   const std::string encoding = group.Text("encoding-type").value_or("");
   if (encoding == "dataframe") return AnnDataTable;
@@ -35,7 +37,7 @@ bool HoldsRecords(const Object& dataset) {
 
 /// A column for each member of its records, or else the one column that it is.
 Table DatasetTable(const Object& dataset) {
-  if (!HoldsRecords(dataset)) return {ColumnOf(dataset)};
+  if (!HoldsRecords(dataset)) return {NotedColumnOf(dataset)};
   const ArrayPtr array = StoredArray::Of(dataset);
   const auto column_of = [&](const ElementType& member) {
     return PartOfRows(member.name, array, member.offset, member);
@@ -137,7 +139,7 @@ Table TableAt(const Object& object) {
          object.file().native(), object.At(contents.lone_datasets[0]).path());
   }
   Table table;
-  for (const std::string& name : contents.columns) table.push_back(ColumnOf(object.At(name)));
+  for (const std::string& name : contents.columns) table.push_back(NotedColumnOf(object.At(name)));
   return table;
 }
 

@@ -159,6 +159,15 @@ std::string MaskAttribute(int depth) {
   return depth == 0 ? "nulls" : fmt::format("nulls_{}", depth);
 }
 
+std::string EscapedName(const std::string& name) {
+  std::string escaped;
+  for (const char letter : name) {
+    const bool is_allowed = letter != '/' && letter != '\0' && name != ".";
+    escaped += is_allowed ? std::string(1, letter) : fmt::format("%{:02X}", letter);
+  }
+  return escaped;
+}
+
 bool ColumnArray::is_text() const { return element->id() == Type::STRING; }
 
 int64_t ColumnArray::cells_per_row() const {

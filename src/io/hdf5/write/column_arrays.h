@@ -16,6 +16,9 @@ constexpr const char* kVersionAttribute = "riffle_format";
 /// The attribute that names a column's mask of NULL rows, or of NULL elements `depth` lists down.
 std::string MaskAttribute(int depth);
 
+/// A column's name with %-escapes for what the name of a link cannot hold.
+std::string EscapedName(const std::string& name);
+
 /// The values of a column, or one of its masks: a grid of cells for each row.
 struct ColumnArray {
   bool is_mask() const { return mask_depth >= 0; }

@@ -104,11 +104,7 @@ std::vector<std::string> LinkNames(const arrow::Schema& schema) {
   std::set<std::string> taken;
   std::vector<std::string*> changed;
   for (std::string& name : names) {
-    std::string escaped;
-    for (const char letter : name) {
-      const bool is_allowed = letter != '/' && letter != '\0' && name != ".";
-      escaped += is_allowed ? std::string(1, letter) : fmt::format("%{:02X}", letter);
-    }
+    const std::string escaped = EscapedName(name);
     if (name.empty() || escaped != name || !taken.insert(name).second) changed.push_back(&name);
     name = escaped;
   }

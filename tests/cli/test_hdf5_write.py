@@ -73,7 +73,9 @@ def as_stored(column):
         convert = lambda value: value.bytes  # noqa: E731
     elif kind == pa.binary():
         convert = list
-    elif kind in (pa.string(), pa.large_string()) and "\0" in "".join(filter(None, column.to_pylist())):
+    elif kind in (pa.string(), pa.large_string()) and "\0" in "".join(
+        filter(None, column.to_pylist())
+    ):
         convert = lambda text: list(text.encode())  # noqa: E731
     else:
         return column.to_pylist()
@@ -193,7 +195,9 @@ def test_odd_names():
     riffle("convert", write_arrow(table), "-o", "out.h5")
     links = ["a%2Fb_", "a%2Fb", "%2E", "..", "_", "_riffle", "größe x", "A%2FB"]
     columns = columns_of("out.h5")
-    assert list(columns)[:-1] == links and list(columns.values()) == list(table.to_pydict().values())
+    assert list(columns)[:-1] == links and list(columns.values()) == list(
+        table.to_pydict().values()
+    )
     assert_reads_back("out.h5", table)
 
 
@@ -239,7 +243,9 @@ def test_a_folder_of_parts_and_of_keys():
     words = ["split", "in.parquet", "--by", "k", "-o", "keys", "--format", "h5"]
     riffle(*words, ranks=2, wrapper=ulimit("-n 128"))
     assert columns_of("keys/k=199") == {"s": ["v597", "v598", "v599"]}
-    assert riffle("sql", "-e", "SELECT count(*) AS n, sum(k) AS k FROM 'keys'") == "n,k\n600,59700\n"
+    assert (
+        riffle("sql", "-e", "SELECT count(*) AS n, sum(k) AS k FROM 'keys'") == "n,k\n600,59700\n"
+    )
 
 
 @pytest.mark.parametrize("out", [["out.h5"], ["out", "--format", "h5"]])

@@ -83,8 +83,9 @@ Column Restore(Stored values, const Masks& masks, const TypePtr& logical) {
       mask = {flags.elements, mask.element_type()};
     }
     const TypePtr& element = type.field(0)->type();
-    return MakeLists(lists.offsets, Restore({lists.elements, values.element_type()}, inner, element),
-                     *element, validity);
+    return MakeLists(lists.offsets,
+                     Restore({lists.elements, values.element_type()}, inner, element), *element,
+                     validity);
   }
   if (TypeOf(type).kind == ColumnType::kText && values.type->id() == arrow::Type::LIST) {
     values.column = TextOfBytes(values.Split());
@@ -128,9 +129,8 @@ TableColumn NotedColumnOf(const Object& dataset) {
         if (masks[depth].type) flags[depth] = {masks[depth].read(reader), masks[depth].type};
       }
       Column restored;
-      Within(path, [&] {
-        restored = Restore({values.read(reader), values.type}, flags, field->type());
-      });
+      Within(path,
+             [&] { restored = Restore({values.read(reader), values.type}, flags, field->type()); });
       return restored;
     };
     column.type = field->type();

@@ -39,9 +39,13 @@ void CheckConnected(int ranks) {
   }
 }
 
+bool IsOnOneHost() {
+  if (const auto place = PlaceUnderMpirun()) return place->ranks == place->ranks_on_host;
+  return !IsPresent();
+}
+
 void PreferSharedMemory() {
-  const auto place = PlaceUnderMpirun();
-  if (!place || place->ranks != place->ranks_on_host) return;
+  if (!IsOnOneHost()) return;
   setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
   setenv("OMPI_MCA_btl", "self,sm", /*replace=*/0);
 }

@@ -22,6 +22,9 @@ bool IsRelaunch();
 /// the whole job.
 void CheckConnected(int ranks);
 
+/// Whether it is certain that no rank is on another host.
+bool IsOnOneHost();
+
 /// On one host, keeps Open MPI from probing network transports, which takes a second.
 void PreferSharedMemory();
 

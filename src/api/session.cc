@@ -10,12 +10,6 @@
 namespace riffle {
 namespace {
 
-PlanPtr ScanFiles(SessionState& state, const std::vector<std::string>& inputs,
-                  const ReadOptions& options) {
-  if (inputs.empty()) Fail<UsageError>("no input is named");
-  return PlanScan(Dataset::Discover(*state.context, inputs, state.Adjusted(options)), inputs);
-}
-
 /// A .json file is a table only if it holds something other than a profile.
 bool IsTableName(const fs::path& path) {
   if (sql::Lower(path.extension().native()) != ".json") return FormatByExtension(path) != nullptr;
@@ -30,9 +24,9 @@ bool IsTableName(const fs::path& path) {
 
 Session::Session()
     : state_(std::make_unique<SessionState>()),
-      catalog_(std::make_unique<sql::Catalog>([this](const sql::Files& files) {
-        return ScanFiles(*state_, files.inputs, files.options);
-      })) {}
+      catalog_(std::make_unique<sql::Catalog>(sql::FileTables::Session{
+          [this]() -> RankContext& { return *state_->context; },
+          [this](ReadOptions options) { return state_->Adjusted(std::move(options)); }})) {}
 
 Session::~Session() = default;
 
@@ -43,7 +37,7 @@ void Session::Configure(const SessionOptions& options) { state_->Configure(optio
 
 DataFrame Session::Read(const std::vector<std::string>& inputs, const ReadOptions& options) {
   PlanPtr plan;
-  state_->Run([&](RankContext& /*context*/) { plan = ScanFiles(*state_, inputs, options); });
+  state_->Run([&](RankContext& context) { plan = PlanScan(Dataset::Discover(context, inputs, state_->Adjusted(options))); });
   return {*state_, plan};
 }
 

@@ -112,7 +112,7 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
         "extension");
   }
   destination.folder_columns = FindFolderColumns(plan, options.partition_by);
-  destination.has_fixed_parts = std::holds_alternative<RepartitionNode>(plan.node);
+  destination.has_fixed_parts = PartsOf(plan) != nullptr && PartsOf(plan)->parts > 0;
   for (int column = 0; column < plan.schema->num_fields(); ++column) {
     if (std::ranges::count(destination.folder_columns, column) > 0) continue;
     destination.stored_columns.push_back(column);

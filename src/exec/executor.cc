@@ -11,6 +11,7 @@
 #include "exec/saved_stages.h"
 #include "exec/write.h"
 #include "io/checkpoint.h"
+#include "plan/hidden_columns.h"
 #include "plan/verb_plans.h"
 
 namespace riffle {
@@ -31,7 +32,8 @@ OutputTarget TargetOf(RankContext& context, const Destination& destination, cons
   OutputTarget target{.name = destination.path,
                       .is_folder = destination.kind == Destination::kFolder,
                       .mode = options.mode,
-                      .extension = destination.part_extension};
+                      .extension = destination.part_extension,
+.schema = destination.format_options.schema};
   for (const int column : destination.folder_columns) {
     target.keys.push_back(plan.schema->field(column)->name());
   }
@@ -43,13 +45,11 @@ OutputTarget TargetOf(RankContext& context, const Destination& destination, cons
   return target;
 }
 
-void Run(Stages& stages, const PlanPtr& plan, const WriteOptions& options) {
+void Run(Stages& stages, const PlanPtr& rows, const WriteOptions& options) {
   using early_stop::Response;
+  const PlanPtr plan = PlanWithHiddenColumns(rows, options.partition_by);
   RankContext& context = stages.context();
   Destination destination = Destination::Resolve(context, options, *plan);
-  if (const auto* parts = plan->As<RepartitionNode>(); parts != nullptr && parts->parts == 0) {
-    destination.has_fixed_parts = false;
-  }
   const bool is_printed = destination.kind == Destination::kStandardOutput;
   std::optional<StagedOutput> staged;
   if (!stages.only_explains() && !is_printed &&

@@ -65,9 +65,7 @@ ScanRequest RequestFor(const ScanNode& node, const Plan& plan) {
     for (const int column : narrowing.columns) test.columns.push_back(node.columns[column]);
     test.select = [filter](const Batch& keys) { return filter->Select(keys); };
     test.is_optional = !filter->is_required;
-    if (test.columns[0] != kFileNameColumn) {
-      AddKeyBounds(*filter, ColumnRef(test.columns[0], *node.dataset->schema), terms);
-    }
+    AddKeyBounds(*filter, ColumnRef(test.columns[0], node.dataset->FieldAt(test.columns[0])->type()), terms);
   }
   request.exclusion = ExclusionFor(terms);
   return request;
@@ -84,7 +82,10 @@ Pipeline Lower(Stages& stages, const ScanNode& node, const Plan& plan) {
                                      node.dataset->paths.size(), is_filtered ? "about " : "",
                                      total.rows, FormatByteSize(total.bytes))};
   if (node.filter) {
-    details.push_back("where " + ToString(*node.filter, node.dataset->schema->field_names()));
+    details.push_back("where " + ToString(*node.filter, node.dataset->SchemaWithHidden()->field_names()));
+  }
+  if (const size_t unopened = node.dataset->listing->files.size() - node.dataset->paths.size()) {
+    details.push_back(fmt::format("folders rule out {} more file(s), unopened", unopened));
   }
   if (skipped_rows > 0) {
     details.push_back(fmt::format("folders and statistics rule out {} rows", skipped_rows));

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <numeric>
 
 #include <arrow/buffer.h>
 #include <arrow/io/memory.h>
@@ -9,139 +10,145 @@
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
+#include "base/archive.h"
 #include "base/error.h"
+#include "columns/take.h"
 #include "io/formats.h"
-#include "io/hive_path.h"
-#include "io/listing.h"
+#include "io/schema_merge.h"
 #include "io/standard_input.h"
 #include "io/text/text_discovery.h"
 
 namespace riffle {
 namespace {
 
-std::vector<ListedFile> ListOnRoot(RankContext& context, const std::vector<std::string>& inputs) {
-  Communicator& comm = context.comm;
-  ByteWriter out;
-  for (const ListedFile& file :
-       comm.is_root() ? ListFiles(inputs, context.scratch) : std::vector<ListedFile>()) {
-    out.PutString(file.path);
-    out.Put(file.root_length);
-  }
-  const std::string bytes = comm.Broadcast(out.view());
-  std::vector<ListedFile> files;
-  for (ByteReader in(bytes); !in.done();) {
-    files.push_back({std::string(in.GetString()), in.Get<size_t>()});
-  }
-  return files;
-}
+/// What one rank has found in its share of the files.
+struct Summary {
+  struct Note {
+    static void Fields(auto& self, auto visit) { visit(self.file, self.text); }
 
-/// Merges schemas by column name, widening types where no value can change.
-class SchemaMerger {
- public:
-  void Add(const arrow::Schema& schema, const std::string& path) {
-    std::map<std::string, int> seen;
-    for (const auto& field : schema.fields()) {
-      const auto [place, is_new] =
-          places_.try_emplace({field->name(), seen[field->name()]++}, fields_.size());
-      if (is_new) {
-        fields_.push_back(field);
-        first_paths_.push_back(path);
-      } else {
-        Merge(place->second, field, path);
-      }
-    }
+    int64_t file = 0;
+    std::string text;
+  };
+
+  static void Fields(auto& self, auto visit) {
+    visit(self.extents, self.schemas, self.faults, self.has_exact_rows);
   }
 
-  arrow::FieldVector& fields() { return fields_; }
-
- private:
-  void Merge(size_t place, const std::shared_ptr<arrow::Field>& field, const std::string& path) {
-    auto options = arrow::Field::MergeOptions::Permissive();
-    options.promote_decimal_to_float = options.promote_integer_to_float = false;
-    const auto merged = fields_[place]->MergeWith(field, options);
-    if (!merged.ok()) {
-      Fail("column \"{}\" is {} in {} but {} in {}", field->name(),
-           SqlName(*fields_[place]->type()), first_paths_[place], SqlName(*field->type()), path);
-    }
-    fields_[place] = *merged;
-  }
-
-  arrow::FieldVector fields_;
-  std::vector<std::string> first_paths_;
-  std::map<std::pair<std::string, int>, size_t> places_;  // By name and occurrence of that name.
+  std::vector<Extent> extents;
+  std::vector<Note> schemas;  // Each distinct one, with the first file that has it.
+  std::vector<Note> faults;
+  bool has_exact_rows = true;
 };
 
-/// Reads this rank's share of the footers, and hands text files to `text`. Returns their extents,
-/// and each distinct schema with the first file that has it.
-std::string SummarizeFiles(RankContext& context, const Dataset& dataset, TextDiscovery& text) {
+/// Reads this rank's share of the footers, and hands text files to `text`.
+Summary SummarizeFiles(RankContext& context, const Dataset& dataset, Dataset::Care care,
+                       TextDiscovery& text) {
   const Communicator& comm = context.comm;
   const auto first_of = [&](int rank) {
     const int readers = dataset.is_on_root_only ? 1 : comm.size();
     return ShareBegin(dataset.paths.size(), readers, std::min(rank, readers));
   };
   const int64_t first = first_of(comm.rank());
-  std::vector<Extent> extents(first_of(comm.rank() + 1) - first);
+  Summary summary;
+  summary.extents.resize(first_of(comm.rank() + 1) - first);
   std::mutex mutex;
   std::map<std::string, int64_t> schemas;
-  context.ForEachTask(extents.size(), [&](int64_t task) {
-    const int64_t index = first + task;
-    ReadingFile(dataset.paths[index], [&] {
-      const Format* format = FormatOfFile(dataset.paths[index], dataset.format);
-      if (format == nullptr || format->is_text()) {
-        return text.Add(index, format != nullptr ? format->name : "");
-      }
-      const auto file = OpenTableFile(dataset.paths[index], dataset.format);
-      for (const Extent& section : file->sections()) extents[task] += section;
-      const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
+  const auto summarize = [&](int64_t index) {
+    const std::string& path = dataset.paths[index];
+    const Format* format = FormatOfFile(path, dataset.format);
+    if ((format == nullptr || format->is_text()) && dataset.tables[index].empty()) {
+      return text.Add(index, format != nullptr ? format->name : "");
+    }
+    const auto file = OpenTableFile(path, dataset.format, dataset.tables[index]);
+    for (const Extent& section : file->sections()) summary.extents[index - first] += section;
+    const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
+    const std::lock_guard lock(mutex);
+    summary.has_exact_rows &= file->has_exact_rows();
+    int64_t& earliest = schemas.try_emplace(schema->ToString(), index).first->second;
+    earliest = std::min(earliest, index);
+  };
+  context.ForEachTask(summary.extents.size(), [&](int64_t task) {
+    try {
+      ReadingFile(dataset.paths[first + task], [&] { summarize(first + task); });
+    } catch (const Error& error) {
+      if (care == Dataset::kStrict || typeid(error) != typeid(Error)) throw;
       const std::lock_guard lock(mutex);
-      int64_t& earliest = schemas.try_emplace(schema->ToString(), index).first->second;
-      earliest = std::min(earliest, index);
-    });
+      summary.faults.push_back({first + task, error.what()});
+    }
   });
-  ByteWriter out;
-  out.PutArray(extents);
-  for (const auto& [schema, index] : schemas) {
-    out.Put(index);
-    out.PutString(schema);
-  }
-  return std::string(out.view());
+  for (const auto& [schema, index] : schemas) summary.schemas.push_back({index, schema});
+  return summary;
 }
 
 /// Sizes the text files, and returns their columns.
 SchemaPtr AdoptText(Dataset& dataset) {
   const TextTable& text = *dataset.text;
+  const bool has_others = text.files.size() + dataset.faults.size() < dataset.paths.size();
   for (const auto& [index, file] : text.files) {
     // Otherwise a stray note in a folder of Parquet would become rows.
-    if (text.files.size() < dataset.paths.size() && FormatByExtension(file.path) == nullptr &&
-        !IsSpooled(file.path)) {
+    if (has_others && FormatByExtension(file.path) == nullptr && !IsSpooled(file.path)) {
       Fail("could not read {}: it is neither Parquet nor Arrow IPC, as other inputs are",
            file.path);
     }
     dataset.extents[index] = text.ExtentOf(file);
   }
+  dataset.has_exact_rows = false;
   return text.SchemaOf(FirstIndices(text.columns.size()));
 }
 
-void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& fields,
-                      std::map<int, TypedValues>& values) {
-  std::vector<std::string> keys;
-  std::map<std::string, std::vector<std::optional<std::string>>> by_key;
-  for (size_t index = 0; index < files.size(); ++index) {
-    const fs::path below = files[index].path.substr(files[index].root_length);
-    for (const fs::path& name : below.parent_path()) {
-      const std::optional<FolderValue> folder = ParseFolderName(name.native());
-      if (!folder) continue;
-      const auto [entry, is_new] = by_key.try_emplace(folder->key, files.size());
-      if (is_new) keys.push_back(folder->key);
-      entry->second[index] = folder->value;
-    }
+/// The columns of a declared table that are in its files; null if the table is not declared.
+SchemaPtr StoredSchema(const Listing& listing) {
+  if (!listing.declared) return nullptr;
+  arrow::FieldVector fields = listing.declared->schema->fields();
+  fields.resize(fields.size() - listing.declared->folder_columns);
+  return arrow::schema(fields);
+}
+
+/// Refuses a column whose values would change their meaning or order in the declared type. A value
+/// that is too large for it is an error once it is read.
+void CheckFit(const arrow::Schema& schema, const arrow::Schema& declared, const std::string& file) {
+  const auto is_number = [](const TypePtr& type) {
+    return arrow::is_numeric(type->id()) || arrow::is_decimal(type->id());
+  };
+  const std::vector<int> places = MatchFields(declared.fields(), schema.fields());
+  for (int column = 0; column < declared.num_fields(); ++column) {
+    if (places[column] < 0) continue;
+    const TypePtr& from = schema.field(places[column])->type();
+    const TypePtr& to = declared.field(column)->type();
+    const bool are_times = from->id() == arrow::Type::TIMESTAMP && from->id() == to->id();
+    if (are_times || (is_number(from) && is_number(to)) || MergedType(to, from)) continue;
+    Fail("column \"{}\" is {} in the table but {} in {}", declared.field(column)->name(),
+         SqlName(*to), SqlName(*from), file);
   }
-  for (const std::string& key : keys) {
-    // Some writers keep the key in the files as well, where it has its true type.
-    const size_t column = std::ranges::find(fields, key, &arrow::Field::name) - fields.begin();
-    values[column] = InferFolderValues(by_key[key]);
-    if (column == fields.size()) fields.push_back(arrow::field(key, values[column].type));
+}
+
+/// `schemas` are by the first file that has each.
+arrow::FieldVector StoredFields(const Dataset& dataset,
+                                const std::map<int64_t, SchemaPtr>& schemas) {
+  const SchemaPtr declared = StoredSchema(*dataset.listing);
+  SchemaMerger merger;
+  for (const auto& [index, schema] : schemas) {
+    const std::string file = NameOfInput(dataset.paths[index]);
+    declared ? CheckFit(*schema, *declared, file) : merger.Add(*schema, file);
+  }
+  return declared ? declared->fields() : merger.fields();
+}
+
+void AddFolderColumns(Dataset& dataset, Rows files, arrow::FieldVector& fields) {
+  const std::vector<Listing::FolderColumn>& columns = dataset.listing->folder_columns;
+  arrow::FieldVector keys;
+  for (const auto& [name, values] : columns) keys.push_back(arrow::field(name, values.type));
+  // Some writers keep the key in the files as well, where it has its true type.
+  dataset.folder_columns = MatchFields(keys, fields);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    int& column = dataset.folder_columns[i];
+    if (column < 0) {
+      column = static_cast<int>(fields.size());
+      fields.push_back(keys[i]);
+    }
+    dataset.folder_values[column] = {keys[i]->type(), Take(columns[i].values.column, files)};
   }
 }
 
@@ -150,43 +157,75 @@ void AddFolderColumns(const std::vector<ListedFile>& files, arrow::FieldVector& 
 std::shared_ptr<const Dataset> Dataset::Discover(RankContext& context,
                                                  const std::vector<std::string>& inputs,
                                                  const ReadOptions& options) {
-  const std::string& format = options.format;
-  if (!format.empty()) FormatNamed(format);
-  auto dataset = std::make_shared<Dataset>();
-  dataset->inputs = inputs;
-  dataset->format = format;
-  dataset->settings = options.options;
-  TextDiscovery text(context, options.options, dataset->paths);
-  const std::vector<ListedFile> files = ListOnRoot(context, inputs);
-  for (const ListedFile& file : files) dataset->paths.push_back(file.path);
+  const auto listing = Listing::Of(context, inputs, options);
+  return Open(context, listing, AllFiles(*listing), kStrict);
+}
+
+std::shared_ptr<const Dataset> Dataset::Open(RankContext& context,
+                                             std::shared_ptr<const Listing> listing,
+                                             const std::vector<uint32_t>& files, Care care) {
+  auto dataset = std::make_shared<Dataset>(std::move(listing));
+  const Listing& table = *dataset->listing;
+  dataset->format = table.options.format;
+  if (!dataset->format.empty()) FormatNamed(dataset->format);
+  for (const uint32_t file : files) {
+    dataset->paths.push_back(table.files[file].path);
+    dataset->tables.push_back(table.files[file].table);
+  }
   dataset->is_on_root_only = std::ranges::any_of(dataset->paths, IsSpooled);
+  TextDiscovery text(context, table.options.options, dataset->paths, StoredSchema(table));
 
   std::map<int64_t, SchemaPtr> schemas;
-  for (const std::string& summary :
-       context.comm.AllGather(SummarizeFiles(context, *dataset, text))) {
-    ByteReader in(summary);
-    std::ranges::copy(in.GetArray<Extent>(), std::back_inserter(dataset->extents));
-    while (!in.done()) {
-      const auto index = in.Get<int64_t>();
-      arrow::io::BufferReader bytes(arrow::Buffer::FromString(std::string(in.GetString())));
+  for (const std::string& bytes :
+       context.comm.AllGather(Archive(SummarizeFiles(context, *dataset, care, text)))) {
+    const auto summary = Unarchive<Summary>(bytes);
+    std::ranges::copy(summary.extents, std::back_inserter(dataset->extents));
+    dataset->has_exact_rows &= summary.has_exact_rows;
+    for (const auto& [index, fault] : summary.faults) dataset->faults[files[index]] = fault;
+    for (const auto& [index, schema] : summary.schemas) {
+      arrow::io::BufferReader in(arrow::Buffer::FromString(schema));
       arrow::ipc::DictionaryMemo no_dictionaries;
-      schemas[index] = Check(arrow::ipc::ReadSchema(&bytes, &no_dictionaries));
+      schemas[index] = Check(arrow::ipc::ReadSchema(&in, &no_dictionaries));
     }
   }
-  dataset->text = text.Finish(dataset->is_on_root_only);
-  if (dataset->text) schemas[dataset->text->files.begin()->first] = AdoptText(*dataset);
-  SchemaMerger merger;
-  for (const auto& [index, schema] : schemas) {
-    merger.Add(*schema, NameOfInput(dataset->paths[index]));
+  if (!files.empty() && dataset->faults.size() == files.size()) {
+    throw Error(dataset->faults.begin()->second);
   }
-  dataset->stored_columns = static_cast<int>(merger.fields().size());
-  AddFolderColumns(files, merger.fields(), dataset->folder_values);
-  if (merger.fields().empty()) {
-    Fail("{} has no columns{}", NameOfInput(dataset->paths[0]),
+  dataset->text = text.Finish(dataset->is_on_root_only, care == kTrial);
+  if (dataset->text) schemas[dataset->text->files.begin()->first] = AdoptText(*dataset);
+  arrow::FieldVector fields = StoredFields(*dataset, schemas);
+  dataset->stored_columns = static_cast<int>(fields.size());
+  AddFolderColumns(*dataset, files, fields);
+  if (fields.empty()) {
+    Fail("{} has no columns{}", NameOfInput(dataset->paths.at(0)),
          dataset->text ? ": it is empty" : "");
   }
-  dataset->schema = arrow::schema(merger.fields());
+  dataset->schema = arrow::schema(fields);
   return dataset;
+}
+
+int Dataset::PlaceOf(HiddenColumn column) const { return schema->num_fields() + column; }
+
+std::optional<HiddenColumn> Dataset::HiddenAt(int column) const {
+  if (column < schema->num_fields()) return std::nullopt;
+  return static_cast<HiddenColumn>(column - schema->num_fields());
+}
+
+const std::shared_ptr<arrow::Field>& Dataset::FieldAt(int column) const {
+  const std::optional<HiddenColumn> hidden = HiddenAt(column);
+  return hidden ? HiddenFields()[*hidden] : schema->field(column);
+}
+
+SchemaPtr Dataset::SchemaWithHidden() const {
+  arrow::FieldVector fields = schema->fields();
+  std::ranges::copy(HiddenFields(), std::back_inserter(fields));
+  return arrow::schema(fields);
+}
+
+std::vector<uint32_t> AllFiles(const Listing& listing) {
+  std::vector<uint32_t> files(listing.files.size());
+  std::iota(files.begin(), files.end(), 0);
+  return files;
 }
 
 void ReadingFile(const std::string& path, const std::function<void()>& action) {

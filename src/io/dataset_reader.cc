@@ -1,15 +1,17 @@
 #include "io/dataset_reader.h"
 
 #include <atomic>
+#include <numeric>
 
 #include <arrow/type.h>
-#include <arrow/util/uri.h>
 #include <sys/stat.h>
 
+#include "base/archive.h"
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
 #include "columns/take.h"
 #include "io/formats.h"
+#include "io/schema_merge.h"
 
 namespace riffle {
 namespace {
@@ -31,8 +33,13 @@ std::string VersionOf(const std::string& path) {
                      status.st_ctim.tv_nsec);
 }
 
-std::shared_ptr<OpenFile> Opened(int index, std::shared_ptr<const TableFile> file) {
+std::shared_ptr<OpenFile> Opened(const Dataset& dataset, int index, std::shared_ptr<const TableFile> file) {
   auto opened = std::make_shared<OpenFile>(index, std::move(file));
+  opened->places = MatchFields(dataset.schema->fields(), opened->file->schema()->fields());
+  opened->places.resize(dataset.PlaceOf(kHiddenColumns), -1);
+  for (const int column : dataset.folder_columns) {
+    if (column >= dataset.stored_columns) opened->places[column] = -1;
+  }
   int64_t rows = 0;
   for (const Extent& section : opened->file->sections()) {
     opened->section_ends.push_back(rows += section.rows);
@@ -50,17 +57,19 @@ Column Repeated(const Column& value, int64_t count) {
   return column;
 }
 
-}  // namespace
-
-int OpenFile::PlaceOf(const Dataset& dataset, int column) const {
-  if (column == kFileNameColumn) return -1;
-  const std::string& name = dataset.schema->field(column)->name();
-  const auto occurrence = std::ranges::count_if(dataset.schema->GetAllFieldIndices(name),
-                                                [&](int other) { return other < column; });
-  std::vector<int> places = file->schema()->GetAllFieldIndices(name);
-  std::ranges::sort(places);
-  return occurrence < places.size() ? places[occurrence] : -1;
+/// The numbers of some of `count` rows, which start at `first`.
+Column RowNumbers(int64_t first, int64_t count, const Selection& selected) {
+  Column column = Column::Fixed(sizeof(int64_t), selected ? std::ssize(*selected) : count);
+  auto* numbers = column.as<int64_t>();
+  if (selected) {
+    std::ranges::transform(*selected, numbers, [&](uint32_t row) { return first + row; });
+  } else {
+    std::iota(numbers, numbers + count, first);
+  }
+  return column;
 }
+
+}  // namespace
 
 void OpenFile::ForEachSection(RowRange rows,
                               const std::function<void(int, RowRange, int64_t)>& action) const {
@@ -82,14 +91,17 @@ DatasetCache& DatasetCache::Of(const Dataset& dataset) {
 DatasetCache::~DatasetCache() { kept_bytes -= file_bytes; }
 
 DatasetReader::DatasetReader(const Dataset& dataset, int threads)
-    : dataset_(dataset), cache_(DatasetCache::Of(dataset)), capacity_(threads + 1) {}
+    : dataset_(dataset), cache_(DatasetCache::Of(dataset)), capacity_(threads + 1) {
+  int64_t rows = 0;
+  for (const Extent& file : dataset.extents) rows_before_.push_back(std::exchange(rows, rows + file.rows));
+}
 
 TypePtr DatasetReader::TypeOfColumn(int column) const {
-  return column == kFileNameColumn ? arrow::utf8() : dataset_.schema->field(column)->type();
+  return dataset_.FieldAt(column)->type();
 }
 
 void DatasetReader::Adopt(int index, std::shared_ptr<const TableFile> file) {
-  adopted_[index] = Opened(index, std::move(file));
+  adopted_[index] = Opened(dataset_, index, std::move(file));
 }
 
 const OpenFile* DatasetReader::Adopted(int index) const {
@@ -119,7 +131,7 @@ std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
     const auto kept = cache_.files.find(index);
     if (kept != cache_.files.end() && kept->second->version == version) return kept->second;
   }
-  const auto opened = Opened(index, OpenTableFile(path, dataset_.format));
+  const auto opened = Opened(dataset_, index, OpenTableFile(path, dataset_.format, dataset_.tables[index]));
   opened->version = version;
   const int64_t rows = opened->section_ends.empty() ? 0 : opened->section_ends.back();
   if (rows != dataset_.extents[index].rows) Fail("it changed while the job was running");
@@ -135,15 +147,52 @@ std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
 }
 
 Column DatasetReader::ValueOutsideFile(int file, int column) const {
-  if (column == kFileNameColumn) {
-    const std::string path = fs::absolute(dataset_.paths[file]).lexically_normal();
-    const std::string uri = Check(arrow::util::UriFromAbsolutePath(path));
-    return Column::TextFromEnds(Buffer::CopyOf(uri), std::array{uri.size()});
-  }
+  if (const auto hidden = dataset_.HiddenAt(column)) return HiddenValueOf(dataset_.paths[file], *hidden);
   const TypePtr type = TypeOfColumn(column);
   const auto folders = dataset_.folder_values.find(column);
   if (folders == dataset_.folder_values.end()) return Column::AllNull(TypeOf(*type), 1);
   return Cast(folders->second.column.Slice(file, 1), folders->second.type, type);
+}
+
+int64_t DatasetReader::FirstNumber(int file, int column) const {
+  return dataset_.HiddenAt(column) == kRowIndex ? rows_before_[file] : 0;
+}
+
+void DatasetReader::CountRows(RankContext& context, const std::vector<Piece>& pieces) {
+  struct Count {
+    int64_t file;
+    int64_t rows;
+  };
+  Communicator& comm = context.comm;
+  const auto [before, total] = comm.PrefixSum(std::ssize(pieces));
+  std::vector<int64_t> rows(pieces.size());
+  context.ForEachTask(pieces.size(), [&](int64_t i) {
+    if (before + i + 1 == total) return;  // No row comes after the last piece.
+    Read(pieces[i], {}, context.tuning, [&](const LazyBatch& batch) {
+      comm.ThrowIfStopped();
+      rows[i] += batch.rows;
+    });
+  });
+  std::vector<Count> own;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    if (own.empty() || own.back().file != pieces[i].file) own.push_back({pieces[i].file, 0});
+    own.back().rows += rows[i];
+  }
+  std::vector<int64_t> file_rows(dataset_.paths.size());
+  const std::vector<std::string> all = comm.AllGather(Archive(own));
+  for (int rank = 0; rank < comm.size(); ++rank) {
+    if (rank != comm.rank()) {
+      for (const Count& count : Unarchive<std::vector<Count>>(all[rank])) {
+        file_rows[count.file] += count.rows;
+      }
+      continue;
+    }
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      counted_[{pieces[i].file, pieces[i].rows.begin}] = file_rows[pieces[i].file];
+      file_rows[pieces[i].file] += rows[i];
+    }
+  }
+  std::exclusive_scan(file_rows.begin(), file_rows.end(), rows_before_.begin(), int64_t{0});
 }
 
 void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const Tuning& tuning,
@@ -153,11 +202,16 @@ void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const
   std::vector<int> stored;
   std::vector<int> places;  // In `stored`.
   for (const int column : columns) {
-    const int place = open->PlaceOf(dataset_, column);
+    const int place = open->places[column];
     places.push_back(place < 0 ? -1 : std::ssize(stored));
     if (place >= 0) stored.push_back(place);
   }
+  const auto counted = counted_.find({piece.file, piece.rows.begin});
+  int64_t next_row = counted == counted_.end() ? piece.rows.begin : counted->second;
   const auto conformed = [&](const LazyBatch& read, int i, const Selection& selected) {
+    if (IsRowNumber(dataset_.HiddenAt(columns[i]))) {
+      return RowNumbers(FirstNumber(piece.file, columns[i]) + next_row, read.rows, selected);
+    }
     if (places[i] < 0) {
       return Repeated(ValueOutsideFile(piece.file, columns[i]),
                       selected ? std::ssize(*selected) : read.rows);
@@ -165,7 +219,7 @@ void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const
     const Column column = read.take(places[i], selected);
     const TypePtr& from = open->file->schema()->field(stored[places[i]])->type();
     const TypePtr to = TypeOfColumn(columns[i]);
-    return from->Equals(to) ? column : Cast(Expanded(column), from, to);
+    return from->Equals(to) ? column : Cast(Expanded(column), SpeltLike(from, to), to);
   };
 
   std::exception_ptr downstream;
@@ -176,6 +230,7 @@ void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const
               ReadingFile(path, [&] { column = conformed(read, i, selected); });
               return column;
             }});
+      next_row += read.rows;
     } catch (...) {
       downstream = std::current_exception();
       throw;
@@ -208,7 +263,14 @@ Batch DatasetReader::Peek(const Piece& piece, std::span<const int> columns, int6
 }
 
 ColumnBounds DatasetReader::BoundsOf(const OpenFile& file, int section, int column) const {
-  const int place = file.PlaceOf(dataset_, column);
+  if (IsRowNumber(dataset_.HiddenAt(column))) {
+    const int64_t end = FirstNumber(file.index, column) + file.section_ends[section];
+    const Column range = Column::Fixed(sizeof(int64_t), 2);
+    range.as<int64_t>()[0] = end - file.file->sections()[section].rows;
+    range.as<int64_t>()[1] = end - 1;
+    return {range, 0};
+  }
+  const int place = file.places[column];
   try {
     if (place < 0) {
       const Column value = ValueOutsideFile(file.index, column);
@@ -228,7 +290,7 @@ ColumnBounds DatasetReader::BoundsOf(const OpenFile& file, int section, int colu
 }
 
 int64_t DatasetReader::BytesOf(const OpenFile& file, int section, int column) const {
-  const int place = file.PlaceOf(dataset_, column);
+  const int place = file.places[column];
   if (place >= 0) return file.file->BytesOf(section, place);
   const ColumnType type = TypeOf(*TypeOfColumn(column));
   return file.file->sections()[section].rows * (type.is_variable() ? sizeof(uint32_t) : type.width);

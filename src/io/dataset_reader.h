@@ -10,9 +10,6 @@
 
 namespace riffle {
 
-/// Stands for the column of each row's file name.
-constexpr int kFileNameColumn = -1;
-
 /// Some rows of one of a dataset's files, counted through all its sections.
 struct Piece {
   int file;
@@ -20,9 +17,6 @@ struct Piece {
 };
 
 struct OpenFile {
-  /// The dataset column's place in the file, or -1. Columns of one name are matched in their order.
-  int PlaceOf(const Dataset& dataset, int column) const;
-
   /// Calls action(section, its rows that lie within `rows`, the rows before the section).
   void ForEachSection(RowRange rows,
                       const std::function<void(int, RowRange, int64_t)>& action) const;
@@ -30,6 +24,7 @@ struct OpenFile {
   int index;
   std::shared_ptr<const TableFile> file;
   std::vector<int64_t> section_ends;
+  std::vector<int> places;  ///< In the file, of each column of the dataset, hidden ones too; or -1.
   std::string version;  ///< Differs once the file has been replaced or changed.
 };
 
@@ -60,6 +55,10 @@ class DatasetReader {
   /// The last few files stay open, since a footer is costly to parse and many splits share one.
   std::shared_ptr<const OpenFile> Open(int index) const;
 
+  /// Collective. Row numbers need this if the dataset's rows are not exact: it counts those of the
+  /// pieces that this rank will read. All ranks' pieces together must be the whole dataset.
+  void CountRows(RankContext& context, const std::vector<Piece>& pieces);
+
   /// Errors name the file, unless they come from the sink.
   void Read(const Piece& piece, std::span<const int> columns, const Tuning& tuning,
             const LazySink& sink) const;
@@ -72,15 +71,20 @@ class DatasetReader {
   ColumnBounds BoundsOf(const OpenFile& file, int section, int column) const;
   int64_t BytesOf(const OpenFile& file, int section, int column) const;
 
+  /// The value that every row of a file has in a column that the file does not hold.
+  Column ValueOutsideFile(int file, int column) const;
+
  private:
   std::shared_ptr<const OpenFile> OpenOrReuse(int index) const;
 
-  /// The value that every row of a file has in a column that the file does not hold.
-  Column ValueOutsideFile(int file, int column) const;
+  /// What a column of row numbers gives for the first row of a file.
+  int64_t FirstNumber(int file, int column) const;
 
   const Dataset& dataset_;
   DatasetCache& cache_;
   size_t capacity_;
+  std::vector<int64_t> rows_before_;                    // Of each file.
+  std::map<std::pair<int, int64_t>, int64_t> counted_;  // Where a piece truly begins in its file.
   std::map<int, std::shared_ptr<const OpenFile>> adopted_;
   mutable std::mutex mutex_;
   mutable std::deque<std::shared_ptr<const OpenFile>> recent_;

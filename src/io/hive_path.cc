@@ -1,6 +1,7 @@
 #include "io/hive_path.h"
 
 #include <climits>
+#include <unordered_map>
 
 #include <arrow/type.h>
 #include <arrow/util/string.h>
@@ -46,16 +47,56 @@ std::string Unescape(std::string_view text) {
   return plain;
 }
 
-std::optional<Column> ParseExactly(const Column& text, const TypePtr& type) {
+Column TextOf(const FolderTexts& values) {
+  ByteWriter bytes;
+  ByteWriter validity;
+  std::vector<size_t> ends;
+  for (const std::optional<std::string>& value : values) {
+    bytes.Append(value.value_or(""));
+    ends.push_back(bytes.size());
+    validity.Put(value.has_value());
+  }
+  Column text = Column::TextFromEnds(bytes.Finish(), ends);
+  text.validity = validity.Finish();
+  return text;
+}
+
+/// A time may end in Z, as pyarrow writes those in UTC, whether or not the type has a zone.
+Column Parse(const FolderTexts& values, const TypePtr& type) {
+  if (type->id() != arrow::Type::TIMESTAMP) return Cast(TextOf(values), arrow::utf8(), type);
+  FolderTexts local = values;
+  for (std::optional<std::string>& value : local) {
+    if (value && value->ends_with('Z')) value->pop_back();
+  }
+  return Cast(TextOf(local), arrow::utf8(),
+              arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit()));
+}
+
+/// Whether `written` is the same spelling as riffle's and Spark's, or pyarrow's of that value.
+bool IsSpelt(std::string_view written, std::string_view own, const arrow::DataType& type) {
+  if (written == own) return true;
+  if (type.id() == arrow::Type::DOUBLE) return own.ends_with(".0") && written == own.substr(0, own.size() - 2);
+  if (type.id() != arrow::Type::TIMESTAMP || !written.starts_with(own)) return false;
+  return written.find_first_not_of(".0Z", own.size()) == std::string_view::npos;
+}
+
+std::optional<Column> ParseExactly(const FolderTexts& values, const TypePtr& type) {
   Column parsed;
   try {
-    parsed = Cast(text, arrow::utf8(), type);
+    parsed = Parse(values, type);
   } catch (const Error&) {
     return std::nullopt;
   }
   const Column spelt = ToText(parsed, type);
-  for (int64_t row = 0; row < text.size; ++row) {
-    if (!text.IsNull(row) && spelt.BytesAt(row) != text.BytesAt(row)) return std::nullopt;
+  std::unordered_map<std::string_view, std::string_view> spellings;  // 1 and 1.0 must stay apart.
+  for (int64_t row = 0; row < parsed.size; ++row) {
+    const std::optional<std::string>& value = values[row];
+    if (!value) continue;
+    const std::string_view own = spelt.BytesAt(row);
+    if (!IsSpelt(*value, own, *type)) return std::nullopt;
+    if (type->id() == arrow::Type::DOUBLE && spellings.emplace(own, *value).first->second != *value) {
+      return std::nullopt;
+    }
   }
   return parsed;
 }
@@ -87,27 +128,18 @@ std::optional<FolderValue> ParseFolderName(std::string_view name) {
   return folder;
 }
 
-TypedValues InferFolderValues(const std::vector<std::optional<std::string>>& values) {
-  ByteWriter bytes;
-  ByteWriter validity;
-  std::vector<size_t> ends;
-  for (const std::optional<std::string>& value : values) {
-    bytes.Append(value.value_or(""));
-    ends.push_back(bytes.size());
-    validity.Put(value.has_value());
+TypedValues InferFolderValues(const FolderTexts& values) {
+  if (std::ranges::any_of(values, [](const auto& value) { return value.has_value(); })) {
+    for (const TypePtr& type : {arrow::int32(), arrow::int64(), arrow::float64(), arrow::date32(),
+                                arrow::timestamp(arrow::TimeUnit::MICRO, "UTC")}) {
+      if (const auto parsed = ParseExactly(values, type)) return {type, *parsed};
+    }
   }
-  Column text = Column::TextFromEnds(bytes.Finish(), ends);
-  const bool has_value = validity.view().find('\1') != std::string_view::npos;
-  text.validity = validity.Finish();
-  if (!has_value) return {arrow::utf8(), text};
+  return {arrow::utf8(), TextOf(values)};
+}
 
-  for (const TypePtr& type : {arrow::int32(), arrow::int64(), arrow::float64(), arrow::date32()}) {
-    if (const auto parsed = ParseExactly(text, type)) return {type, *parsed};
-  }
-  if (const auto parsed = ParseExactly(text, arrow::timestamp(arrow::TimeUnit::MICRO))) {
-    return {arrow::timestamp(arrow::TimeUnit::MICRO, "UTC"), *parsed};
-  }
-  return {arrow::utf8(), text};
+TypedValues ParseFolderValues(const FolderTexts& values, const TypePtr& type) {
+  return {type, Parse(values, type)};
 }
 
 }  // namespace riffle

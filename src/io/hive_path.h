@@ -26,8 +26,13 @@ struct TypedValues {
   Column column;
 };
 
+using FolderTexts = std::vector<std::optional<std::string>>;
+
 /// Gives folder values the first of INT, BIGINT, DOUBLE, DATE and TIMESTAMP that spells all of
-/// them back as they are; otherwise, as with 00501, they stay text.
-TypedValues InferFolderValues(const std::vector<std::optional<std::string>>& values);
+/// them back as they are, or as pyarrow would; otherwise, as with 00501, they stay text.
+TypedValues InferFolderValues(const FolderTexts& values);
+
+/// Fails on a value that is not of the type.
+TypedValues ParseFolderValues(const FolderTexts& values, const TypePtr& type);
 
 }  // namespace riffle

@@ -21,13 +21,11 @@ InputStamps::Stamp StampOf(const std::string& path) {
 }
 
 std::vector<std::string> ListIfAny(const std::string& input) {
-  std::vector<std::string> paths;
   try {
-    for (ListedFile& file : ListFiles({input})) paths.push_back(std::move(file.path));
+    return PathsOf(input);
   } catch (const Error&) {
     return {};
   }
-  return paths;
 }
 
 }  // namespace
@@ -37,8 +35,8 @@ bool IsWithin(const fs::path& path, const fs::path& place) {
 }
 
 InputStamps InputStamps::Of(const Dataset& dataset) {
-  InputStamps stamps{.inputs = dataset.inputs};
-  std::ranges::transform(dataset.paths, std::back_inserter(stamps.files), StampOf);
+  InputStamps stamps{.inputs = dataset.listing->inputs};
+  for (const ListedFile& file : dataset.listing->files) stamps.files.push_back(StampOf(file.path));
   return stamps;
 }
 

@@ -1,6 +1,7 @@
 #include "io/scan.h"
 
 #include <cmath>
+#include <ranges>
 
 #include <arrow/type.h>
 
@@ -29,6 +30,14 @@ double ShareOfBytes(const DatasetReader& reader, const Piece& piece,
     share = bytes / std::max<int64_t>(1, open->file->sections()[section].bytes);
   });
   return share;
+}
+
+/// Whether the request has row numbers that the files' footers do not tell.
+bool MustCountRows(const ScanRequest& request) {
+  const Dataset& dataset = *request.dataset;
+  return !dataset.has_exact_rows &&
+         std::ranges::any_of(RowPicker(request.tests, request.columns).columns(),
+                             [&](int column) { return IsRowNumber(dataset.HiddenAt(column)); });
 }
 
 class ScanSource final : public Source {
@@ -89,8 +98,10 @@ class ScanSource final : public Source {
 DatasetScan Scan(RankContext& context, ScanRequest request) {
   const Dataset& dataset = *request.dataset;
   auto reader = std::make_unique<DatasetReader>(dataset, context.threads);
-  std::vector<SizedPiece> pieces = FilesToRead(dataset, request.tests);
-  if (!request.exclusion.columns.empty() && !dataset.text) {
+  const bool must_count = MustCountRows(request);
+  std::vector<RowTest> no_tests;
+  std::vector<SizedPiece> pieces = FilesToRead(*reader, must_count ? no_tests : request.tests);
+  if (!request.exclusion.columns.empty() && !dataset.text && !must_count) {
     pieces = SectionsToRead(context, *reader, pieces, request.exclusion);
   }
   int64_t skipped_rows = -RowsIn(pieces);
@@ -101,6 +112,10 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
     reader->Adopt(index, std::move(file));
   }
   Splits splits = PlanSplits(context, *reader, share);
+  if (must_count) {
+    auto all = splits.pieces | std::views::join;
+    reader->CountRows(context, {all.begin(), all.end()});
+  }
   return {std::make_unique<ScanSource>(context, std::move(request), std::move(reader),
                                        std::move(splits)),
           skipped_rows};

@@ -29,7 +29,7 @@ enum BoundsColumn {
 
 struct ScanRequest {
   std::shared_ptr<const Dataset> dataset;
-  std::vector<int> columns;  ///< Of the dataset, or kFileNameColumn.
+  std::vector<int> columns;  ///< Of the dataset, hidden ones too.
   SchemaPtr schema;          ///< Of those.
   std::vector<RowTest> tests;
 

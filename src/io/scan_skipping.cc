@@ -46,20 +46,35 @@ std::vector<SizedPiece> SectionsOfFile(const DatasetReader& reader, int file,
   return runs;
 }
 
+bool IsInPath(const Dataset& dataset, int column) {
+  const std::optional<HiddenColumn> hidden = dataset.HiddenAt(column);
+  return hidden ? hidden == kFilePath || hidden == kFileName : column >= dataset.stored_columns;
+}
+
+/// A row for each file, of a column that its path gives.
+Column ValuesOf(const DatasetReader& reader, int column, Rows files) {
+  const Dataset& dataset = reader.dataset();
+  if (!dataset.HiddenAt(column)) return Take(dataset.folder_values.at(column).column, files);
+  std::vector<Column> values(files.size());
+  std::ranges::transform(files, values.begin(),
+                         [&](int file) { return reader.ValueOutsideFile(file, column); });
+  return Concatenate(values);
+}
+
 }  // namespace
 
-std::vector<SizedPiece> FilesToRead(const Dataset& dataset, std::vector<RowTest>& tests) {
+std::vector<SizedPiece> FilesToRead(const DatasetReader& reader, std::vector<RowTest>& tests) {
+  const Dataset& dataset = reader.dataset();
   PoolVector<uint32_t> files;
   for (uint32_t file = 0; file < dataset.paths.size(); ++file) {
     if (dataset.extents[file].rows > 0) files.push_back(file);
   }
   const auto is_settled = [&](const RowTest& test) {
-    Batch values{std::ssize(files), {}};
-    for (const int column : test.columns) {
-      if (column < dataset.stored_columns) return false;
-      values.columns.push_back(Take(dataset.folder_values.at(column).column, files));
-    }
+    const auto is_named = [&](int column) { return IsInPath(dataset, column); };
+    if (!std::ranges::all_of(test.columns, is_named)) return false;
     if (files.empty()) return true;
+    Batch values{std::ssize(files), {}};
+    for (const int column : test.columns) values.columns.push_back(ValuesOf(reader, column, files));
     try {
       PoolVector<uint32_t> passed = test.select(values);
       for (uint32_t& file : passed) file = files[file];

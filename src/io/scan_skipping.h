@@ -5,9 +5,9 @@
 
 namespace riffle {
 
-/// The files that key=value folders do not rule out, without opening any. Removes the tests that
-/// all their rows pass.
-std::vector<SizedPiece> FilesToRead(const Dataset& dataset, std::vector<RowTest>& tests);
+/// The files that their names and key=value folders do not rule out, without opening any. Removes
+/// the tests that all their rows pass.
+std::vector<SizedPiece> FilesToRead(const DatasetReader& reader, std::vector<RowTest>& tests);
 
 /// Collective. The runs of sections in `files` that `exclusion` does not select.
 std::vector<SizedPiece> SectionsToRead(RankContext& context, const DatasetReader& reader,

@@ -15,7 +15,6 @@
 #include "base/lock_file.h"
 #include "base/record_file.h"
 #include "io/checkpoint.h"
-#include "io/table_folder.h"
 
 namespace riffle {
 namespace {
@@ -103,7 +102,7 @@ bool IsAbandoned(const fs::path& staging) {
 }  // namespace
 
 StagedOutput::StagedOutput(RankContext& context, OutputTarget target)
-    : comm_(context.comm), checkpoint_(context.checkpoint), target_(std::move(target)) {
+    : comm_(context.comm), checkpoint_(context.checkpoint), target_(std::move(target)), column_check_(context, target_) {
   if (comm_.is_root()) Prepare();
   staging_ = comm_.Broadcast(staging_.native());
   joins_rows_ = comm_.Any(joins_rows_);
@@ -131,6 +130,7 @@ void StagedOutput::Prepare() {
     std::optional<LockFile> turn;  // Another job's commit would pull the folder away mid-listing.
     if (merges()) turn.emplace(CommitLockFor(place_), kCommitPatience);
     if (!CheckTarget()) return;
+    if (joins_rows_) column_check_.OfTarget(place_);
   }
 
   staging_ =
@@ -237,6 +237,7 @@ void StagedOutput::CommitOnRoot() {
   const LockFile turn(CommitLockFor(place_), kCommitPatience);
   if (!turn.is_held()) Fail("another job is stuck while it commits {}", target_.name.native());
   if (!CheckTarget()) return;  // Again: the job may have run for hours.
+  if (joins_rows_) column_check_.OfParts(place_, path());
 
   std::optional<TableMerge> merge;
   if (merges() && fs::exists(place_)) merge.emplace(place_, path(), target_);

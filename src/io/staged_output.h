@@ -6,7 +6,9 @@
 
 #include "base/file.h"
 #include "base/litter.h"
+#include "columns/column_type.h"
 #include "comm/rank_context.h"
+#include "io/table_folder.h"
 #include "riffle/options.h"
 
 namespace riffle {
@@ -17,6 +19,7 @@ struct OutputTarget {
   SaveMode mode;
   std::vector<std::string> keys;  ///< Of the key=value folders.
   std::string extension;          ///< Of the parts.
+  SchemaPtr schema;  ///< Of the parts.
   uint64_t job = 0;               ///< Equal for jobs that write the same rows.
 };
 
@@ -64,6 +67,7 @@ class StagedOutput {
   Communicator& comm_;
   Checkpoint* checkpoint_;
   OutputTarget target_;
+  ColumnCheck column_check_;
   fs::path place_;  // With links resolved.
   bool joins_rows_ = false;
   fs::path staging_;

@@ -14,6 +14,7 @@
 #include "base/record_file.h"
 #include "io/formats.h"
 #include "io/hive_path.h"
+#include "io/schema_merge.h"
 #include "io/staged_output.h"
 
 namespace riffle {
@@ -84,6 +85,15 @@ bool IsEmptyResult(const fs::path& folder, const std::vector<fs::path>& parts) {
   }
 }
 
+/// Null for text, whose types are inferred from all files together, and for a damaged file.
+SchemaPtr SchemaOfPart(const fs::path& path) {
+  try {
+    return OpenTableFile(path, "")->schema();
+  } catch (const std::exception&) {
+    return nullptr;
+  }
+}
+
 std::string DescribeKeys(const std::vector<std::string>& keys) {
   if (keys.empty()) return "no key=value folders";
   return fmt::format("folders for {}", fmt::join(keys, ", "));
@@ -129,6 +139,43 @@ bool CheckTakesParts(const fs::path& folder, const OutputTarget& target) {
     }
   }
   return !parts.empty();
+}
+
+void ColumnCheck::OfTarget(const fs::path& table) {
+  // Other formats may store a column in another type than it has.
+  const bool keeps_types = target_.extension == ".parquet" || target_.extension == ".arrow";
+  if (target_.mode == SaveMode::kAppend && keeps_types) {
+    Run(table, PartsOf(EntriesOf(table)), *target_.schema);
+  }
+}
+
+void ColumnCheck::OfParts(const fs::path& table, const fs::path& fresh) {
+  const std::vector<fs::path> new_parts = PartsOf(EntriesOf(fresh));
+  const SchemaPtr added = new_parts.empty() ? nullptr : SchemaOfPart(fresh / new_parts[0]);
+  if (!added) return;
+  std::vector<fs::path> staying = PartsOf(EntriesOf(table));
+  if (target_.mode == SaveMode::kOverwritePartitions) {
+    std::set<fs::path> replaced;
+    for (const fs::path& part : new_parts) replaced.insert(PartitionOf(part));
+    std::erase_if(staying, [&](const fs::path& part) { return replaced.contains(PartitionOf(part)); });
+  }
+  Run(table, std::move(staying), *added);
+}
+
+void ColumnCheck::Run(const fs::path& table, std::vector<fs::path> staying,
+                      const arrow::Schema& added) {
+  std::erase_if(staying, [&](const fs::path& part) { return !passed_.insert(part).second; });
+  context_.ForEachTask(staying.size(), [&](int64_t i) {
+    const SchemaPtr schema = SchemaOfPart(table / staying[i]);
+    if (!schema) return;
+    SchemaMerger merger;
+    merger.Add(*schema, target_.name / staying[i]);
+    try {
+      merger.Add(added, "the new rows");
+    } catch (const Error& error) {
+      Fail("will not add rows to {}: {}", target_.name.native(), error.what());
+    }
+  });
 }
 
 std::string PartName(int64_t number, int64_t parts, std::string_view extension) {

@@ -83,6 +83,17 @@ PlanPtr PlanColumns(const PlanPtr& input, const std::vector<int>& columns) {
   return PlanProject(input, std::move(references));
 }
 
+std::optional<std::vector<int>> PickedColumns(const Plan& plan) {
+  const auto* project = plan.As<ProjectNode>();
+  if (project == nullptr) return std::nullopt;
+  std::vector<int> columns;
+  for (const ExprPtr& column : project->columns) {
+    if (column->kind != Expr::kColumn) return std::nullopt;
+    columns.push_back(column->index);
+  }
+  return columns;
+}
+
 PlanPtr PlanNumberRows(const PlanPtr& input) {
   return WithMoreFields(NumberRowsNode{input}, {arrow::field("row", arrow::int64())});
 }

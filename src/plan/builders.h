@@ -27,6 +27,9 @@ PlanPtr PlanFilter(const PlanPtr& input, const ExprPtr& condition);
 PlanPtr PlanProject(const PlanPtr& input, Exprs columns, std::vector<std::string> names = {});
 PlanPtr PlanColumns(const PlanPtr& input, const std::vector<int>& columns);
 
+/// The input's columns that a projection gives; absent for other nodes, or if it computes any.
+std::optional<std::vector<int>> PickedColumns(const Plan& plan);
+
 PlanPtr PlanNumberRows(const PlanPtr& input);
 PlanPtr PlanExplode(const PlanPtr& input, GeneratorCall generator);
 PlanPtr PlanExpand(const PlanPtr& input, std::vector<Exprs> projections);

@@ -32,11 +32,11 @@ class Speller {
  public:
   Speller(const Plan& plan, bool by_name) : plan_(plan), by_name_(by_name) {
     for (const PlanPtr& input : InputsOf(plan)) Add(*input->schema);
-    if (const auto* scan = plan.As<ScanNode>()) Add(*scan->dataset->schema);
+    if (const auto* scan = plan.As<ScanNode>()) Add(*scan->dataset->SchemaWithHidden());
   }
 
   std::string operator()(const ScanNode& node) const {
-    const auto column = [&](int index) { return index < 0 ? "its file's name" : names_[index]; };
+    const auto column = [&](int index) { return names_[index]; };
     return fmt::format("scan {} ({}){}", plan_.name, List(node.columns, column),
                        Clause(" where ", node.filter));
   }
@@ -161,8 +161,8 @@ uint64_t Fingerprint(const Plan& plan, std::map<const Plan*, uint64_t>& known) {
   if (const auto* scan = plan.As<ScanNode>()) {
     hash = HashText(scan->dataset->schema->ToString(), hash);
     for (const std::string& path : scan->dataset->paths) hash = HashText(path, hash);
-    hash = HashText(fmt::format("{} {:?} {}", scan->dataset->inputs, scan->dataset->format,
-                                scan->dataset->settings),
+    hash = HashText(fmt::format("{} {:?} {}", scan->dataset->listing->inputs, scan->dataset->format,
+                                scan->dataset->listing->options.options),
                     hash);
     for (const auto& narrowing : scan->narrowings) hash = Mix(hash + narrowing.origin);
   } else if (const auto* values = plan.As<ValuesNode>()) {

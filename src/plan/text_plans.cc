@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include "base/error.h"
 #include "io/dataset.h"
 #include "io/text/text_table.h"
 #include "plan/builders.h"
@@ -44,7 +45,7 @@ bool HasOwnSpelling(const TextColumn& column, const ValueOptions& options) {
 }
 
 bool IsAllDelimited(const Dataset& dataset) {
-  return dataset.text && dataset.text->files.size() == dataset.paths.size() &&
+  return dataset.text && !dataset.listing->declared && dataset.text->files.size() == dataset.paths.size() &&
          std::ranges::all_of(dataset.text->files, [](const auto& file) {
            return file.second.layout->kind == TextLayout::kDelimited;
          });
@@ -59,7 +60,7 @@ std::optional<Respelt> Respell(ScanNode node, const Plan& plan, const Typed& typ
     arrow::FieldVector stored = dataset->schema->fields();
     for (int i = 0; i < plan.schema->num_fields(); ++i) {
       const int column = node.columns[i];
-      if (column < 0 || dataset->folder_values.contains(column) ||
+      if (dataset->HiddenAt(column) || dataset->folder_values.contains(column) ||
           !HasOwnSpelling(text->columns[column], text->options.values)) {
         continue;
       }
@@ -73,6 +74,10 @@ std::optional<Respelt> Respell(ScanNode node, const Plan& plan, const Typed& typ
       fields[place] = fields[i]->WithType(twin.type);
       node.columns[place] = static_cast<int>(stored.size());
       stored.push_back(arrow::field(AsWrittenName(twin.name), twin.type));
+    }
+    for (int i = 0; i < plan.schema->num_fields(); ++i) {
+      const int column = plan.As<ScanNode>()->columns[i];
+      if (dataset->HiddenAt(column)) node.columns[i] += stored.size() - dataset->schema->num_fields();
     }
     dataset->schema = arrow::schema(stored);
   }
@@ -116,6 +121,27 @@ std::optional<Respelt> Respell(JoinNode node, const Plan& plan, const Typed& typ
   return result;
 }
 
+/// For a projection that gives `columns` of its input.
+std::optional<Respelt> RespellPicked(std::vector<int> columns, const Plan& plan, const Typed& typed) {
+  Typed below;
+  for (const int column : typed) below.insert(columns[column]);
+  const std::optional<Respelt> input = Respell(*InputsOf(plan)[0], below);
+  if (!input) return std::nullopt;
+  Respelt result{nullptr, FirstIndices(columns.size())};
+  std::vector<std::string> names = plan.schema->field_names();
+  for (int i = 0; i < plan.schema->num_fields(); ++i) {
+    const int spelling = input->spellings[columns[i]];
+    if (spelling == columns[i]) continue;
+    const int place = result.spellings[i] = typed.contains(i) ? std::ssize(columns) : i;
+    columns.resize(std::max<size_t>(columns.size(), place + 1));
+    names.resize(columns.size(), names[i]);
+    columns[place] = spelling;
+  }
+  const PlanPtr picked = PlanColumns(input->plan, columns);
+  result.plan = Like(plan, picked->node, Check(picked->schema->WithNames(names))->fields());
+  return result;
+}
+
 /// For a node that has the columns of its input.
 template <class Node>
 std::optional<Respelt> RespellInput(Node node, const Plan& plan, const Typed& typed) {
@@ -132,6 +158,7 @@ std::optional<Respelt> Respell(const Plan& plan, Typed typed) {
   };
   if (const auto* scan = plan.As<ScanNode>()) return Respell(*scan, plan, typed);
   if (const auto* join = plan.As<JoinNode>()) return Respell(*join, plan, typed);
+  if (const auto picked = PickedColumns(plan)) return RespellPicked(*picked, plan, typed);
   if (const auto* limit = plan.As<LimitNode>()) return RespellInput(*limit, plan, typed);
   if (const auto* sort = plan.As<SortNode>()) {
     add_keys(sort->keys);
@@ -176,7 +203,7 @@ PlanPtr PlanEmptyColumnAs(const PlanPtr& plan, int column, const TypePtr& type) 
   if (scan == nullptr || scan->filter || !IsAllDelimited(*scan->dataset)) return plan;
   const TextTable& table = *scan->dataset->text;
   const int place = scan->columns[column];
-  if (place < 0 || scan->dataset->folder_values.contains(place)) return plan;
+  if (scan->dataset->HiddenAt(place) || scan->dataset->folder_values.contains(place)) return plan;
   const Shape* shape = table.columns[place].shape;
   const bool is_sure =
       table.options.reads_all || std::ranges::all_of(table.files, [](const auto& file) {

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "io/dataset.h"
+#include "plan/builders.h"
+#include "plan/hidden_columns.h"
 #include "plan/text_plans.h"
 
 namespace riffle {
@@ -19,14 +21,24 @@ int FindKeyColumn(const Plan& table, const std::string& name) {
   return column;
 }
 
+/// For a node that has the columns of `input`, and perhaps hidden keys, which are left out.
+template <class Node>
+PlanPtr WithoutHiddenKeys(Node node, const Plan& input) {
+  PlanPtr plan = PlanSameColumns(std::move(node));
+  const int columns = input.schema->num_fields();
+  return plan->schema->num_fields() == columns ? plan : PlanColumns(plan, FirstIndices(columns));
+}
+
 }  // namespace
 
-PlanPtr PlanScan(std::shared_ptr<const Dataset> dataset, const std::vector<std::string>& inputs) {
+PlanPtr PlanScan(std::shared_ptr<const Dataset> dataset) {
+  const std::vector<std::string>& inputs = dataset->listing->inputs;
   const SchemaPtr schema = dataset->schema;
   const std::string others =
       inputs.size() > 1 ? fmt::format(" and {} more", inputs.size() - 1) : "";
+  std::string name = inputs.at(0) + others;
   return std::make_shared<Plan>(ScanNode{std::move(dataset), FirstIndices(schema->num_fields())},
-                                schema, inputs.at(0) + others);
+                                schema, std::move(name));
 }
 
 PlanPtr PlanGenerate(const GeneratedTable& table) {
@@ -41,16 +53,19 @@ PlanPtr PlanSort(const PlanPtr& input, const std::vector<SortOrder>& keys) {
   if (keys.empty()) Fail<UsageError>("a sort needs at least one key");
   SortNode node{input, {}};
   for (const SortOrder& key : keys) {
-    node.keys.push_back({FindKeyColumn(*input, key.column), key.descending, key.nulls_first});
+    node.input = PlanWithHiddenColumns(node.input, {key.column});
+    node.keys.push_back({FindKeyColumn(*node.input, key.column), key.descending, key.nulls_first});
   }
-  return std::make_shared<Plan>(node, input->schema, input->name);
+  return WithoutHiddenKeys(std::move(node), *input);
 }
 
 PlanPtr PlanJoin(const PlanPtr& left, const PlanPtr& right, const JoinOptions& options) {
   BySide<PlanPtr> inputs = {left, right};
   for (const JoinKey& key : options.on) {
-    const BySide<int> columns = {FindColumn(*left->schema, key.left, left->name),
-                                 FindColumn(*right->schema, key.right, right->name)};
+    inputs = {PlanWithHiddenColumns(inputs[kLeft], {key.left}),
+              PlanWithHiddenColumns(inputs[kRight], {key.right})};
+    const BySide<int> columns = {FindColumn(*inputs[kLeft]->schema, key.left, left->name),
+                                 FindColumn(*inputs[kRight]->schema, key.right, right->name)};
     for (const Side side : kSides) {
       inputs[side] =
           PlanEmptyColumnAs(inputs[side], columns[side],
@@ -68,9 +83,13 @@ PlanPtr PlanRepartition(const PlanPtr& input, int64_t parts,
   if (parts < 1 || parts > kMostParts) {
     Fail<UsageError>("the number of parts must be from 1 to {}", kMostParts);
   }
-  RepartitionNode node{input, static_cast<uint32_t>(parts)};
-  for (const std::string& name : columns) node.columns.push_back(FindKeyColumn(*input, name));
-  return std::make_shared<Plan>(node, input->schema, input->name);
+  RepartitionNode node{PlanWithHiddenColumns(input, columns), static_cast<uint32_t>(parts)};
+  for (const std::string& name : columns) node.columns.push_back(FindKeyColumn(*node.input, name));
+  return WithoutHiddenKeys(std::move(node), *input);
+}
+
+const RepartitionNode* PartsOf(const Plan& plan) {
+  return (PickedColumns(plan) ? *plan.As<ProjectNode>()->input : plan).As<RepartitionNode>();
 }
 
 std::vector<int> FindFolderColumns(const Plan& table, const std::vector<std::string>& names) {
@@ -98,7 +117,12 @@ PlanPtr PlanFolders(const PlanPtr& input, const std::vector<int>& columns) {
   std::vector<SortKey> keys(columns.size());
   std::ranges::transform(columns, keys.begin(), [](int column) { return SortKey{column}; });
   auto plan = std::make_shared<Plan>(*input);
-  if (auto* sort = std::get_if<SortNode>(&plan->node)) {
+  if (const auto picked = PickedColumns(*input); picked && PartsOf(*input) != nullptr) {
+    std::vector<int> below = columns;
+    for (int& column : below) column = (*picked)[column];
+    PlanPtr& parts = std::get<ProjectNode>(plan->node).input;
+    parts = PlanFolders(parts, below);
+  } else if (auto* sort = std::get_if<SortNode>(&plan->node)) {
     sort->keys.insert(sort->keys.begin(), keys.begin(), keys.end());
   } else if (auto* repartition = std::get_if<RepartitionNode>(&plan->node)) {
     repartition->order_within = keys;

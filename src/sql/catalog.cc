@@ -22,26 +22,19 @@ bool Overlap(const fs::path& a, const fs::path& b) {
 
 PlanPtr Catalog::Read(const Files& files) {
   used.insert(files.inputs.begin(), files.inputs.end());
-  for (const auto& [known, plan] : scans_) {
-    if (known.inputs == files.inputs && known.options.format == files.options.format &&
-        known.options.options == files.options.options) {
-      return plan;
-    }
-  }
-  return scans_.emplace_back(files, reader_(files)).second;
+  return file_tables.Read(files);
 }
 
 void Catalog::ForgetFilesAt(const std::string& path) {
   const fs::path written = Resolved(path);
-  const auto is_outdated = [&](const std::string& input) {
+  const auto is_outdated = [&](const std::string& named) {
+    const std::string input = WithoutTable(named);
     const size_t wildcard = input.find_first_of("*?[{");
     if (wildcard == std::string::npos) return input != "-" && Overlap(Resolved(input), written);
     return Overlap(Resolved(fs::path(".") / input.substr(0, input.rfind('/', wildcard) + 1)),
                    written);
   };
-  std::erase_if(scans_, [&](const auto& scan) {
-    return std::ranges::any_of(scan.first.inputs, is_outdated);
-  });
+  file_tables.Forget(is_outdated);
   for (auto& [key, view] : views) {
     if (std::ranges::any_of(view.cached_from, is_outdated)) view.cached = nullptr;
   }

@@ -7,14 +7,9 @@
 #include "expr/user/user_function.h"
 #include "plan/plan.h"
 #include "sql/ast.h"
+#include "sql/file_tables.h"
 
 namespace riffle::sql {
-
-/// Files that are looked at only once a query needs them.
-struct Files {
-  std::vector<std::string> inputs;
-  ReadOptions options;
-};
 
 struct View {
   std::string name;
@@ -26,15 +21,13 @@ struct View {
 /// What the statements of a session share. Names are kept in lower case.
 class Catalog {
  public:
-  using Reader = std::function<PlanPtr(const Files&)>;
-
-  explicit Catalog(Reader reader) : reader_(std::move(reader)) {}
+  explicit Catalog(FileTables::Session session) : file_tables(std::move(session)) {}
 
   /// Collective. Lists the files and reads their footers the first time only.
   PlanPtr Read(const Files& files);
 
   /// Makes Read look at all files again.
-  void ForgetListings() { scans_.clear(); }
+  void ForgetListings() { file_tables.Forget([](const std::string& /*input*/) { return true; }); }
 
   /// Forgets the listings and caches that a write to `path` may have outdated.
   void ForgetFilesAt(const std::string& path);
@@ -44,6 +37,7 @@ class Catalog {
   /// Fails, with the nearest name, if there is none.
   View& ViewNamed(const std::string& name, const std::vector<std::string>& other_names = {});
 
+  FileTables file_tables;
   std::map<std::string, View> views;
   std::map<std::string, ast::CreateFunction> functions;
   UserFunctions user_functions;
@@ -55,10 +49,6 @@ class Catalog {
   uint64_t statements = 0;
   std::set<std::string> used;  ///< The binder adds each view, function and input that it reads.
   uint64_t random_calls = 0;   ///< Gives each rand() its own seed.
-
- private:
-  Reader reader_;
-  std::vector<std::pair<Files, PlanPtr>> scans_;
 };
 
 }  // namespace riffle::sql

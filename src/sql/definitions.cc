@@ -36,7 +36,7 @@ void Apply(Catalog& catalog, const ast::CreateView& create, const Place& place) 
     view.definition = Files{{create.files->path}, {create.files->format, create.files->options}};
   }
   Define<View>(catalog.views, Lower(name), std::move(view),
-               [&](const View& defined) { Bind(catalog, defined, place); });
+               [&](const View& defined) { Bind(catalog, defined, place, /*only_checks=*/true); });
   catalog.DropCachesMadeOf(Lower(name));
 }
 

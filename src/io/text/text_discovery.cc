@@ -2,8 +2,11 @@
 
 #include <set>
 
+#include <arrow/type.h>
+
 #include "base/error.h"
 #include "io/dataset.h"
+#include "io/schema_merge.h"
 #include "io/standard_input.h"
 #include "io/text/bad_records.h"
 #include "io/text/section_plan.h"
@@ -26,13 +29,19 @@ std::string Serialize(const TextLayout& layout) {
   return std::string(out.view());
 }
 
-std::shared_ptr<const TextLayout> LayoutFrom(std::string_view bytes, const TextOptions& options) {
+/// Its names are spelt as in the earlier layouts' `columns`, to which the new ones are added.
+std::shared_ptr<const TextLayout> LayoutFrom(std::string_view bytes, const TextOptions& options, arrow::FieldVector& columns) {
   ByteReader in(bytes);
   auto layout = std::make_shared<TextLayout>(in.Get<TextLayout::Kind>(), options.dialect);
   layout->dialect.newline = in.Get<char>();
   layout->dialect.quote = in.Get<char>();
   layout->dialect.separator = in.GetString();
-  while (!in.done()) layout->names.emplace_back(in.GetString());
+  arrow::FieldVector own;
+  while (!in.done()) own.push_back(arrow::field(std::string(in.GetString()), arrow::utf8()));
+  for (const int place : MatchFields(own, columns)) {
+    if (place < 0) columns.push_back(own[layout->names.size()]);
+    layout->names.push_back((place < 0 ? columns.back() : columns[place])->name());
+  }
   return layout;
 }
 
@@ -90,8 +99,11 @@ std::string Describe(const TextFile& file, const TextTable& table) {
 }  // namespace
 
 TextDiscovery::TextDiscovery(RankContext& context, const FormatSettings& settings,
-                             const std::vector<std::string>& paths)
-    : context_(context), paths_(paths), table_(std::make_shared<TextTable>(settings)) {}
+                             const std::vector<std::string>& paths, SchemaPtr declared)
+    : context_(context), paths_(paths), table_(std::make_shared<TextTable>(settings)) {
+  table_->is_declared = declared != nullptr;
+  if (declared) table_->options.schema = std::move(declared);
+}
 
 void TextDiscovery::Add(int file, const std::string& format) {
   const int64_t bytes = std::clamp<int64_t>(kSampleBytesOfAllFiles / paths_.size(),
@@ -116,17 +128,17 @@ std::string TextDiscovery::Summarize() const {
   return std::string(out.view());
 }
 
-void TextDiscovery::Adopt(const std::vector<std::string>& summaries) {
+void TextDiscovery::Adopt(const std::vector<std::string>& summaries, bool is_silent) {
   std::map<std::string_view, std::shared_ptr<const TextLayout>> layouts;
   std::shared_ptr<const TextLayout> layout;
-  bool is_silent = !context_.comm.is_root();
+  arrow::FieldVector columns;
   for (const std::string& summary : summaries) {
     for (ByteReader in(summary); !in.done();) {
       const int index = in.Get<int>();
       const auto facts = in.Get<TextFile::Facts>();
       const Codec* codec = CodecNamed(std::string(in.GetString()));
       if (const std::string_view bytes = in.GetString(); !bytes.empty()) {
-        if (!layouts.contains(bytes)) layouts[bytes] = LayoutFrom(bytes, table_->options);
+        if (!layouts.contains(bytes)) layouts[bytes] = LayoutFrom(bytes, table_->options, columns);
         layout = layouts[bytes];
       }
       table_->files[index] = {paths_[index], codec, facts, layout};
@@ -168,19 +180,21 @@ void TextDiscovery::ReadAll(bool is_on_root_only) {
   }
 }
 
-std::shared_ptr<const TextTable> TextDiscovery::Finish(bool is_on_root_only) {
-  Adopt(context_.comm.AllGather(Summarize()));
+std::shared_ptr<const TextTable> TextDiscovery::Finish(bool is_on_root_only, bool is_trial) {
+  Adopt(context_.comm.AllGather(Summarize()), is_trial || !context_.comm.is_root());
   if (table_->files.empty()) return nullptr;
   Shape own;
   int64_t rows = 0;
-  for (const auto& [index, sample] : samples_) {
+  for (auto& [index, sample] : samples_) {
+    const std::vector<std::string>& respelt = table_->files.at(index).layout->names;
+    std::copy_n(respelt.begin(), std::min(respelt.size(), sample.shape.names.size()), sample.shape.names.begin());
     own.Merge(sample.shape);
     rows += sample.rows;
   }
   GatherShapes(context_.comm, own, rows, *table_);
   table_->Settle();
   // With no good record in the sample, only reading on can say what is wrong.
-  if (table_->options.reads_all || table_->columns.empty()) ReadAll(is_on_root_only);
+  if (!is_trial && (table_->options.reads_all || table_->columns.empty())) ReadAll(is_on_root_only);
   return table_;
 }
 

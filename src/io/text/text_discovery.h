@@ -11,19 +11,20 @@ namespace riffle {
 /// Builds a dataset's TextTable from the samples that the ranks take of its files.
 class TextDiscovery {
  public:
-  /// Refuses unknown options, whether or not there will be text.
+  /// Refuses unknown options, whether or not there will be text. `declared` may be null.
   TextDiscovery(RankContext& context, const FormatSettings& settings,
-                const std::vector<std::string>& paths);
+                const std::vector<std::string>& paths, SchemaPtr declared);
 
   /// Takes the sample of one file. `format` may be empty. Thread-safe.
   void Add(int file, const std::string& format);
 
-  /// Collective. Null if no rank has added a file. Reads all of the text if the options ask for it.
-  std::shared_ptr<const TextTable> Finish(bool is_on_root_only);
+  /// Collective. Null if no rank has added a file. Reads all of the text if the options ask for it,
+  /// but not in a trial, which also prints no warnings.
+  std::shared_ptr<const TextTable> Finish(bool is_on_root_only, bool is_trial);
 
  private:
   std::string Summarize() const;
-  void Adopt(const std::vector<std::string>& summaries);
+  void Adopt(const std::vector<std::string>& summaries, bool is_silent);
   void ReadAll(bool is_on_root_only);
 
   RankContext& context_;

@@ -30,7 +30,7 @@ void TextTable::Settle() {
   for (const auto& field : options.schema ? options.schema->fields() : arrow::FieldVector()) {
     const std::string& name = field->name();
     if (name == options.corrupt_column && options.mode == TextOptions::kPermissive) continue;
-    if (is_delimited && name != options.corrupt_column && shape->Find(name) == nullptr) {
+    if (is_delimited && !is_declared && name != options.corrupt_column && shape->Find(name) == nullptr) {
       Fail("the schema names the column \"{}\", which no file has{}", name,
            Suggest(name, shape->names));
     }
@@ -42,13 +42,13 @@ void TextTable::Settle() {
     columns.push_back(declared[name]);
   }
   // A schema for only some columns of delimited text leaves the others to inference.
-  const auto is_declared = [&](const std::string& name) { return declared.contains(name); };
-  if (!options.schema || (is_delimited && !std::ranges::all_of(shape->names, is_declared))) {
+  const auto has_type = [&](const std::string& name) { return declared.contains(name); };
+  if (!options.schema || (is_delimited && !std::ranges::all_of(shape->names, has_type))) {
     columns.clear();
     for (size_t i = 0; i < shape->names.size(); ++i) {
       const std::string& name = shape->names[i];
       const Shape& member = shape->members[i];
-      columns.push_back(is_declared(name) ? declared[name]
+      columns.push_back(has_type(name) ? declared[name]
                                           : TextColumn{name, member.type(), &member});
     }
   }

@@ -50,6 +50,7 @@ struct TextTable {
   int64_t rows_seen = 0;  ///< By `shape`.
   std::vector<TextColumn> columns;
   int corrupt_column = -1;      ///< Its place in `columns`.
+  bool is_declared = false;     ///< By a catalog, so that its files may lack some columns.
   bool may_stop_early = false;  ///< Only a few first rows are wanted, so files are not split.
 };
 

@@ -29,7 +29,7 @@ Extent ExtentOf(const Dataset& dataset) {
 }
 
 std::optional<ColumnSummary> SummaryOf(const Query& query, const Dataset& dataset, int column) {
-  if (column < 0) return std::nullopt;
+  if (dataset.HiddenAt(column)) return std::nullopt;
   return query.context ? SummarizeColumn(*query.context, dataset, column)
                        : KnownSummary(dataset, column);
 }

@@ -129,11 +129,11 @@ class Reader {
     const Ids given = NewColumns(*plan);
     Ids ids = given;
     std::vector<int> places = node.columns;
-    Ids by_place(node.dataset->schema->num_fields());
+    Ids by_place(node.dataset->PlaceOf(kHiddenColumns));
     for (const int place : node.filter ? IdsOf(node.filter) : IdSet{}) {
       if (PlaceOf(places, place) == places.size()) {
         places.push_back(place);
-        ids.push_back(query_.NewColumn(node.dataset->schema->field(place)));
+        ids.push_back(query_.NewColumn(node.dataset->FieldAt(place)));
       }
       by_place[place] = ids[PlaceOf(places, place)];
     }

@@ -3,8 +3,9 @@
 #include "plan/optimizer/rules.h"
 
 namespace riffle {
+namespace {
 
-PlanPtr Optimize(RankContext& context, const PlanPtr& plan) {
+PlanPtr RunPasses(RankContext* context, const PlanPtr& plan) {
   using namespace optimizer;
   constexpr std::array kPasses = {
       // Filters move first, so that what a subquery is run for is small.
@@ -15,9 +16,15 @@ PlanPtr Optimize(RankContext& context, const PlanPtr& plan) {
       // Ordering leaves the terms of each join as a filter above it.
       RestrictAggregates, OrderJoins, PushFilters, JoinKeys, PruneColumns};
   Query query = FromPlan(plan);
-  query.context = &context;
+  query.context = context;
   for (const auto pass : kPasses) pass(query);
   return ToPlan(query, *plan);
 }
+
+}  // namespace
+
+PlanPtr Optimize(RankContext& context, const PlanPtr& plan) { return RunPasses(&context, plan); }
+
+PlanPtr OptimizeWithKnownStatistics(const PlanPtr& plan) { return RunPasses(nullptr, plan); }
 
 }  // namespace riffle

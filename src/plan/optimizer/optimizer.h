@@ -9,4 +9,7 @@ namespace riffle {
 /// on every rank.
 PlanPtr Optimize(RankContext& context, const PlanPtr& plan);
 
+/// The same without opening any file, and so perhaps with joins in a poor order.
+PlanPtr OptimizeWithKnownStatistics(const PlanPtr& plan);
+
 }  // namespace riffle

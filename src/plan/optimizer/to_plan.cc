@@ -220,20 +220,10 @@ class Writer {
 
   Placed WriteFilter(const Relation& step, const Ids& wanted) {
     const Relation& below = *step.input();
-    const IdSet needed = Plus(SetOf(wanted), step.reads);
-    if (below.kind != Relation::kTable || !below.origin->As<ScanNode>()) {
-      return Filtered(Write(below, needed), step.exprs);
+    if (below.kind == Relation::kTable && below.origin->As<ScanNode>()) {
+      return WriteScan(below, step.exprs, wanted);
     }
-    // A scan's own filter cannot read the file's name.
-    IdSet names;
-    for (size_t i = 0; i < below.made.size(); ++i) {
-      if (below.places[i] < 0) names = Plus(names, {below.made[i]});
-    }
-    const auto rest = std::ranges::find_if(
-        step.exprs, [&](const ExprPtr& term) { return Touches(IdsOf(term), names); });
-    return Filtered(
-        WriteScan(below, {step.exprs.begin(), rest}, rest == step.exprs.end() ? wanted : needed),
-        {rest, step.exprs.end()});
+    return Filtered(Write(below, Plus(SetOf(wanted), step.reads)), step.exprs);
   }
 
   static Placed Filtered(const Placed& input, const Exprs& terms) {

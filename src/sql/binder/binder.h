@@ -8,8 +8,9 @@ namespace riffle::sql {
 /// read the footers of files.
 PlanPtr Bind(Catalog& catalog, const ast::Query& query);
 
-/// The plan of a view, or of its cache.
-PlanPtr Bind(Catalog& catalog, const View& view, const Place& place);
+/// The plan of a view, or of its cache. With `only_checks`, few files are opened, and the plan must
+/// not be run.
+PlanPtr Bind(Catalog& catalog, const View& view, const Place& place, bool only_checks = false);
 
 /// Fails if the function's body is wrong whatever its arguments are.
 void CheckFunction(Catalog& catalog, const ast::CreateFunction& function, const Place& place);

@@ -67,7 +67,6 @@ void Block::Group(PlanPtr grouped, const Exprs& keys, ExprPtr set_id) {
   for (Visible& column : table.columns) column.value = Shifted(column.value, kUngrouped);
   for (auto& [term, value] : known_) value = Shifted(value, kUngrouped);
   for (const ExprPtr& key : keys) keys_.push_back(Shifted(key, kUngrouped));
-  if (file_name) file_name = Shifted(file_name, kUngrouped);
   is_grouped_ = true;
   set_id_ = std::move(set_id);
 }

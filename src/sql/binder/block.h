@@ -78,7 +78,6 @@ class Block {
 
   Table table;
   Clause clause;
-  ExprPtr file_name;  ///< What input_file_name() gives; null if there is no one file.
 
  private:
   // terms.cc

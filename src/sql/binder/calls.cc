@@ -6,7 +6,7 @@
 #include "expr/call.h"
 #include "expr/lambda.h"
 #include "plan/builders.h"
-#include "sql/binder/block.h"
+#include "sql/binder/queries.h"
 
 namespace riffle::sql {
 namespace {
@@ -70,10 +70,7 @@ ExprPtr Block::BindContextualCall(const Term& call) {
     if (name == "current_date" || name == "curdate") return Fold(CastTo(now(), arrow::date32()));
     if (name == "localtimestamp") return Fold(CastTo(now(), ParseType("timestamp_ntz")));
     if (name == "unix_timestamp") return Fold(Call(name, {now()}));
-    if (name == "input_file_name") {
-      if (!file_name) Fail("input_file_name() needs rows straight from one table's files");
-      return file_name;
-    }
+    if (name == "input_file_name") return InputFileName(context_.binding, table);
   }
   if ((name == "rand" || name == "random") && args.size() <= 1) {
     return Random(args.empty() ? nullptr : args[0]);

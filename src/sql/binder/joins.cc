@@ -45,10 +45,9 @@ Table Paired(const BySide<Table>& sides) {
 
 ast::Names CommonNames(const BySide<Visibles>& sides) {
   ast::Names names;
-  for (const Visible& column : sides[kLeft]) {
-    if (!column.hidden && Find(sides[kRight], {column.name}).column != nullptr) {
-      names.push_back(column.name);
-    }
+  const Visibles right = ColumnsOfTable(sides[kRight], {});
+  for (const Visible& column : ColumnsOfTable(sides[kLeft], {})) {
+    if (Find(right, {column.name}).column != nullptr) names.push_back(column.name);
   }
   return names;
 }
@@ -67,7 +66,7 @@ Table JoinByNames(const BySide<Table>& sides, const ast::Join& join) {
       const Visible* found = Find(columns[side], {name}).column;
       if (found == nullptr) {
         std::vector<std::string> names;
-        for (const Visible& column : columns[side]) names.push_back(column.name);
+        for (const Visible& column : ColumnsOfTable(columns[side], {})) {names.push_back(column.name);}
         Fail("the {} side of the join has no column \"{}\"{}", kSideNames[side], name,
              Suggest(name, names));
       }
@@ -175,6 +174,8 @@ Table JoinLaterally(const Context& context, const ast::Join& join, const JoinHin
 }  // namespace
 
 Table BindJoin(const Context& context, const ast::Join& join, const JoinHints& hints) {
+  if (join.on) context.binding.conditions.push_back(join.on);
+  NoteName(context.binding, join.using_columns);
   if (join.lateral) return JoinLaterally(context, join, hints);
   const BySide<Table> sides = {BindRelation(context, *join.left, hints),
                                BindRelation(context, *join.right, hints)};

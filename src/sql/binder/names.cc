@@ -3,7 +3,7 @@
 #include <arrow/type.h>
 
 #include "expr/call.h"
-#include "sql/binder/block.h"
+#include "sql/binder/queries.h"
 
 namespace riffle::sql {
 namespace {
@@ -15,6 +15,14 @@ constexpr int kMostTermsToRepeat = 50;
 
 ExprPtr Member(const ExprPtr& whole, const std::string& name) {
   return Call(".", {whole, TextLiteral(name)});
+}
+
+/// A member of _metadata is its own column, by which a scan can skip files.
+ExprPtr MemberOfMetadata(const ExprPtr& whole, const std::string& name) {
+  for (int i = 0; IsCall(*whole, "named_struct") && i < whole->type->num_fields(); ++i) {
+    if (SameName(whole->type->field(i)->name(), name)) return whole->args[i];
+  }
+  return Member(whole, name);
 }
 
 Visibles MembersOf(const ExprPtr& whole) {
@@ -135,6 +143,7 @@ ExprPtr Block::Lookup(const ast::Names& name, size_t& used) {
 }
 
 ExprPtr Block::BindName(const Term& term) {
+  NoteName(context_.binding, term.names);
   size_t used = 0;
   ExprPtr value = Lookup(term.names, used);
   if (!value) {
@@ -143,7 +152,10 @@ ExprPtr Block::BindName(const Term& term) {
     if (word != "current_date" && word != "current_timestamp") FailUnknownName(term.names);
     return BindContextualCall({Term::kCall, term.place, word});
   }
-  for (; used < term.names.size(); ++used) value = Member(value, term.names[used]);
+  for (; used < term.names.size(); ++used) {
+    const bool is_metadata = SameName(term.names[used - 1], kMetadata);
+    value = (is_metadata ? MemberOfMetadata : Member)(value, term.names[used]);
+  }
   return value;
 }
 
@@ -153,6 +165,7 @@ void Block::FailUnknownName(const ast::Names& name) const {
   for (const Scope* scope = context_.scope; scope != nullptr; scope = scope->parent) {
     if (scope->columns == nullptr) continue;
     for (const Visible& column : *scope->columns) {
+      if (column.implicit) continue;
       if (name.size() > 1 && SameName(column.table, name[0])) in_table.push_back(column.name);
       if (name.size() > 1 && !column.table.empty()) {
         known.push_back(column.table + '.' + column.name);

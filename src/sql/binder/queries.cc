@@ -7,6 +7,7 @@
 #include "expr/call.h"
 #include "plan/builders.h"
 #include "sql/binder/binder.h"
+#include "sql/binder/statement.h"
 
 namespace riffle::sql {
 namespace {
@@ -39,6 +40,7 @@ PlanPtr BindQuery(const Context& context, const ast::Query& query) {
   if (++binding.queries > kMostSubqueries) {
     FailAt(query.place, "the statement has more than {} subqueries", kMostSubqueries);
   }
+  NoteConditions(binding, query);
   std::deque<CommonTable> tables;
   std::deque<Scope> scopes;
   std::set<std::string> names;
@@ -109,13 +111,14 @@ PlanPtr InlineTable(const Context& context, const ast::CreateFunction& function,
 }
 
 PlanPtr Bind(Catalog& catalog, const ast::Query& query) {
-  Binding binding{catalog};
-  return BindQuery({binding}, query);
+  return BindStatement(catalog, [&](Binding& binding) { return BindQuery({binding}, query); });
 }
 
-PlanPtr Bind(Catalog& catalog, const View& view, const Place& place) {
-  Binding binding{catalog};
-  return At(place, [&] { return BindView(binding, view, place); });
+PlanPtr Bind(Catalog& catalog, const View& view, const Place& place, bool only_checks) {
+  const auto bind = [&](Binding& binding) {
+    return At(place, [&] { return BindView(binding, view, place); });
+  };
+  return BindStatement(catalog, bind, only_checks);
 }
 
 void CheckFunction(Catalog& catalog, const ast::CreateFunction& function, const Place& place) {
@@ -123,17 +126,17 @@ void CheckFunction(Catalog& catalog, const ast::CreateFunction& function, const 
   for (const auto& parameter : function.parameters) {
     fields.push_back(arrow::field(parameter.name, parameter.type));
   }
-  Binding binding{catalog};
-  Block caller({binding}, Table::Of(PlanValues({}, arrow::schema(fields)), function.name));
-  At(place, [&] {
+  const auto bind = [&](Binding& binding) {
+    Block caller({binding}, Table::Of(PlanValues({}, arrow::schema(fields)), function.name));
     if (function.value) {
       caller.Inline(function, caller.table.columns);
-      return;
+      return caller.table.plan;
     }
     Visibles arguments = caller.table.columns;
     for (Visible& argument : arguments) argument.value = SeenFromInside(argument.value, 1);
-    InlineTable(caller.context().InSubquery(), function, arguments);
-  });
+    return InlineTable(caller.context().InSubquery(), function, arguments);
+  };
+  At(place, [&] { BindStatement(catalog, bind, /*only_checks=*/true); });
 }
 
 }  // namespace riffle::sql

@@ -62,8 +62,12 @@ JoinHints JoinHintsOf(const ast::Select& select);
 PlanPtr WithPartitionHints(const Context& context, const ast::Select& select,
                            const Visibles& outputs, PlanPtr plan);
 
-// file_names.cc
-/// Sets what input_file_name() gives, before anything else is added to the block's plan.
-void AddFileName(Block& block);
+// hidden_columns.cc
+/// Call it for each name that is looked up.
+void NoteName(const Binding& binding, const ast::Names& name);
+
+/// Adds the hidden columns, under the table's `name`, if the statement wants any and it has them.
+Table WithHiddenColumns(Binding& binding, Table table, const std::string& name = "");
+ExprPtr InputFileName(const Binding& binding, const Table& table);
 
 }  // namespace riffle::sql

@@ -30,20 +30,20 @@ class RelationBinder {
     if (name.size() == 2 && !SameName(name[0], "global_temp")) {
       ReadOptions options = catalog_.read_options;
       options.format = name[0];
-      return Table::Of(catalog_.Read({{name[1]}, options}), name[1]);
+      return TableOf(catalog_.Read({{name[1]}, options}), name[1]);
     }
     std::vector<std::string> common_names;
     for (const Scope* scope = context_.scope; scope != nullptr; scope = scope->parent) {
       if (scope->common_table == nullptr) continue;
       common_names.push_back(scope->common_table->definition->name);
-      if (SameName(common_names.back(), Dotted(name))) return Table::Of(PlanOf(*scope), name[0]);
+      if (SameName(common_names.back(), Dotted(name))) return TableOf(PlanOf(*scope), name[0]);
     }
     const View& view = catalog_.ViewNamed(Dotted(name), common_names);
-    return Table::Of(BindView(context_.binding, view, place_), name.back());
+    return TableOf(BindView(context_.binding, view, place_), name.back());
   }
 
   Table operator()(const ast::FileTable& file) const {
-    return Table::Of(catalog_.Read({{file.path}, catalog_.read_options}));
+    return TableOf(catalog_.Read({{file.path}, catalog_.read_options}));
   }
 
   Table operator()(const ast::InlineTable& values) const {
@@ -68,7 +68,7 @@ class RelationBinder {
   }
 
   Table operator()(const ast::QueryTable& table) const {
-    return Table::Of(BindQuery(context_, *table.query));
+    return TableOf(BindQuery(context_, *table.query));
   }
 
   Table operator()(const ast::FunctionTable& table) const {
@@ -93,7 +93,7 @@ class RelationBinder {
       Fail("a table function's arguments cannot hold a subquery or rand()");
     }
     const Visibles arguments = MatchArguments(context_, function->second, args);
-    return Table::Of(InlineTable(context_, function->second, arguments), call.name);
+    return TableOf(InlineTable(context_, function->second, arguments), call.name);
   }
 
   Table operator()(const ast::LateralView& view) const {
@@ -127,6 +127,10 @@ class RelationBinder {
   }
 
  private:
+  Table TableOf(const PlanPtr& plan, const std::string& name = "") const {
+    return WithHiddenColumns(context_.binding, Table::Of(plan, name), name);
+  }
+
   PlanPtr PlanOf(const Scope& scope) const {
     CommonTable& table = *scope.common_table;
     if (table.plan) return table.plan;
@@ -163,12 +167,14 @@ class RelationBinder {
 
 void Rename(Visibles& columns, const std::string& table, const ast::Names& names) {
   std::erase_if(columns, [](const Visible& column) { return column.hidden; });
-  if (!names.empty() && names.size() != columns.size()) {
-    Fail("{} name(s) are given for {} column(s)", names.size(), columns.size());
+  const size_t count = std::ranges::count(columns, false, &Visible::implicit);
+  if (!names.empty() && names.size() != count) {
+    Fail("{} name(s) are given for {} column(s)", names.size(), count);
   }
-  for (size_t i = 0; i < columns.size(); ++i) {
-    columns[i].table = table;
-    if (!names.empty()) columns[i].name = names[i];
+  auto name = names.begin();
+  for (Visible& column : columns) {
+    column.table = table;
+    if (name != names.end() && !column.implicit) column.name = *name++;
   }
 }
 

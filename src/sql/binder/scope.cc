@@ -12,6 +12,9 @@ const Visible* FindOnly(const Visibles& columns, const std::string& name, const 
   for (const Visible& column : columns) {
     if (SameName(column.name, name) && matches(column)) found.push_back(&column);
   }
+  if (!std::ranges::all_of(found, &Visible::implicit)) {
+    std::erase_if(found, [](const Visible* column) { return column->implicit; });
+  }
   // One file may have both "t" and "T".
   const auto in_one_table = [&](const Visible* column) { return column->table == found[0]->table; };
   const auto differs = [&](const Visible* column) { return column->name != name; };
@@ -55,7 +58,8 @@ Visibles ColumnsOfTable(const Visibles& columns, const ast::Names& table) {
   if (table.size() > 1 && !(table.size() == 2 && SameName(table[0], "global_temp"))) return {};
   Visibles chosen;
   std::ranges::copy_if(columns, std::back_inserter(chosen), [&](const Visible& column) {
-    return table.empty() ? !column.hidden : SameName(column.table, table.back());
+    return !column.implicit &&
+(table.empty() ? !column.hidden : SameName(column.table, table.back()));
   });
   return chosen;
 }

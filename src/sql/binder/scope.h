@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "plan/hidden_columns.h"
 #include "plan/plan.h"
 #include "sql/catalog.h"
 #include "sql/nesting_limits.h"
@@ -15,6 +16,7 @@ struct Visible {
   std::string name;
   ExprPtr value;
   bool hidden = false;  ///< Found only with its table's name, as a side's key after USING.
+  bool implicit = false;  ///< Left out of *, and found only if no other column has the name.
 };
 
 using Visibles = std::vector<Visible>;
@@ -56,7 +58,13 @@ struct Binding {
   int64_t outer_references = 0;
   std::map<const View*, PlanPtr> views;  ///< Null while it is being bound.
   std::map<PlanPtr, int> heights;
+  ast::Terms conditions;  ///< Of WHERE and ON so far, from which the folders to open are guessed.
+  bool has_hidden_columns = false;  ///< Whether tables get them.
+  HiddenColumnCarrier carrier{{kFilePath, kFileName, kFileSize, kFileTime, kRowInFile, kRowIndex}};
 };
+
+/// Makes BindStatement start again, with hidden columns.
+struct WantsHiddenColumns : std::exception {};
 
 /// Where in a statement the binder is.
 struct Context {

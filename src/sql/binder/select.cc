@@ -25,7 +25,6 @@ class SelectBinder {
                                     : Table{PlanOneRow()}) {}
 
   PlanPtr Run() {
-    if (Lower(place_.text()).find("input_file_name") != std::string::npos) AddFileName(block_);
     block_.clause = {"WHERE"};
     if (select_.where) block_.Filter(block_.BindCondition(*select_.where));
     ListOutputs();

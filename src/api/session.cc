@@ -37,7 +37,9 @@ void Session::Configure(const SessionOptions& options) { state_->Configure(optio
 
 DataFrame Session::Read(const std::vector<std::string>& inputs, const ReadOptions& options) {
   PlanPtr plan;
-  state_->Run([&](RankContext& context) { plan = PlanScan(Dataset::Discover(context, inputs, state_->Adjusted(options))); });
+  state_->Run([&](RankContext& context) {
+    plan = PlanScan(Dataset::Discover(context, inputs, state_->Adjusted(options)));
+  });
   return {*state_, plan};
 }
 

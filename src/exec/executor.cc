@@ -33,7 +33,7 @@ OutputTarget TargetOf(RankContext& context, const Destination& destination, cons
                       .is_folder = destination.kind == Destination::kFolder,
                       .mode = options.mode,
                       .extension = destination.part_extension,
-.schema = destination.format_options.schema};
+                      .schema = destination.format_options.schema};
   for (const int column : destination.folder_columns) {
     target.keys.push_back(plan.schema->field(column)->name());
   }

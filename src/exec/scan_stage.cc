@@ -65,7 +65,8 @@ ScanRequest RequestFor(const ScanNode& node, const Plan& plan) {
     for (const int column : narrowing.columns) test.columns.push_back(node.columns[column]);
     test.select = [filter](const Batch& keys) { return filter->Select(keys); };
     test.is_optional = !filter->is_required;
-    AddKeyBounds(*filter, ColumnRef(test.columns[0], node.dataset->FieldAt(test.columns[0])->type()), terms);
+    AddKeyBounds(*filter,
+                 ColumnRef(test.columns[0], node.dataset->FieldAt(test.columns[0])->type()), terms);
   }
   request.exclusion = ExclusionFor(terms);
   return request;
@@ -82,7 +83,8 @@ Pipeline Lower(Stages& stages, const ScanNode& node, const Plan& plan) {
                                      node.dataset->paths.size(), is_filtered ? "about " : "",
                                      total.rows, FormatByteSize(total.bytes))};
   if (node.filter) {
-    details.push_back("where " + ToString(*node.filter, node.dataset->SchemaWithHidden()->field_names()));
+    details.push_back("where " +
+                      ToString(*node.filter, node.dataset->SchemaWithHidden()->field_names()));
   }
   if (const size_t unopened = node.dataset->listing->files.size() - node.dataset->paths.size()) {
     details.push_back(fmt::format("folders rule out {} more file(s), unopened", unopened));

@@ -33,7 +33,8 @@ std::string VersionOf(const std::string& path) {
                      status.st_ctim.tv_nsec);
 }
 
-std::shared_ptr<OpenFile> Opened(const Dataset& dataset, int index, std::shared_ptr<const TableFile> file) {
+std::shared_ptr<OpenFile> Opened(const Dataset& dataset, int index,
+                                 std::shared_ptr<const TableFile> file) {
   auto opened = std::make_shared<OpenFile>(index, std::move(file));
   opened->places = MatchFields(dataset.schema->fields(), opened->file->schema()->fields());
   opened->places.resize(dataset.PlaceOf(kHiddenColumns), -1);
@@ -93,12 +94,12 @@ DatasetCache::~DatasetCache() { kept_bytes -= file_bytes; }
 DatasetReader::DatasetReader(const Dataset& dataset, int threads)
     : dataset_(dataset), cache_(DatasetCache::Of(dataset)), capacity_(threads + 1) {
   int64_t rows = 0;
-  for (const Extent& file : dataset.extents) rows_before_.push_back(std::exchange(rows, rows + file.rows));
+  for (const Extent& file : dataset.extents) {
+    rows_before_.push_back(std::exchange(rows, rows + file.rows));
+  }
 }
 
-TypePtr DatasetReader::TypeOfColumn(int column) const {
-  return dataset_.FieldAt(column)->type();
-}
+TypePtr DatasetReader::TypeOfColumn(int column) const { return dataset_.FieldAt(column)->type(); }
 
 void DatasetReader::Adopt(int index, std::shared_ptr<const TableFile> file) {
   adopted_[index] = Opened(dataset_, index, std::move(file));
@@ -131,7 +132,8 @@ std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
     const auto kept = cache_.files.find(index);
     if (kept != cache_.files.end() && kept->second->version == version) return kept->second;
   }
-  const auto opened = Opened(dataset_, index, OpenTableFile(path, dataset_.format, dataset_.tables[index]));
+  const auto opened =
+      Opened(dataset_, index, OpenTableFile(path, dataset_.format, dataset_.tables[index]));
   opened->version = version;
   const int64_t rows = opened->section_ends.empty() ? 0 : opened->section_ends.back();
   if (rows != dataset_.extents[index].rows) Fail("it changed while the job was running");
@@ -147,7 +149,9 @@ std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
 }
 
 Column DatasetReader::ValueOutsideFile(int file, int column) const {
-  if (const auto hidden = dataset_.HiddenAt(column)) return HiddenValueOf(dataset_.paths[file], *hidden);
+  if (const auto hidden = dataset_.HiddenAt(column)) {
+    return HiddenValueOf(dataset_.paths[file], *hidden);
+  }
   const TypePtr type = TypeOfColumn(column);
   const auto folders = dataset_.folder_values.find(column);
   if (folders == dataset_.folder_values.end()) return Column::AllNull(TypeOf(*type), 1);

@@ -25,7 +25,7 @@ struct OpenFile {
   std::shared_ptr<const TableFile> file;
   std::vector<int64_t> section_ends;
   std::vector<int> places;  ///< In the file, of each column of the dataset, hidden ones too; or -1.
-  std::string version;  ///< Differs once the file has been replaced or changed.
+  std::string version;      ///< Differs once the file has been replaced or changed.
 };
 
 /// What a Dataset keeps from query to query.

@@ -75,7 +75,9 @@ Column Parse(const FolderTexts& values, const TypePtr& type) {
 /// Whether `written` is the same spelling as riffle's and Spark's, or pyarrow's of that value.
 bool IsSpelt(std::string_view written, std::string_view own, const arrow::DataType& type) {
   if (written == own) return true;
-  if (type.id() == arrow::Type::DOUBLE) return own.ends_with(".0") && written == own.substr(0, own.size() - 2);
+  if (type.id() == arrow::Type::DOUBLE) {
+    return own.ends_with(".0") && written == own.substr(0, own.size() - 2);
+  }
   if (type.id() != arrow::Type::TIMESTAMP || !written.starts_with(own)) return false;
   return written.find_first_not_of(".0Z", own.size()) == std::string_view::npos;
 }
@@ -94,7 +96,8 @@ std::optional<Column> ParseExactly(const FolderTexts& values, const TypePtr& typ
     if (!value) continue;
     const std::string_view own = spelt.BytesAt(row);
     if (!IsSpelt(*value, own, *type)) return std::nullopt;
-    if (type->id() == arrow::Type::DOUBLE && spellings.emplace(own, *value).first->second != *value) {
+    if (type->id() == arrow::Type::DOUBLE &&
+        spellings.emplace(own, *value).first->second != *value) {
       return std::nullopt;
     }
   }

@@ -158,7 +158,8 @@ std::string IdentityOf(const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     struct stat status{};
     if (stat(input.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) continue;
-    identity += fmt::format("{} {}.{} ", status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    identity +=
+        fmt::format("{} {}.{} ", status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
   }
   return identity;
 }

@@ -77,9 +77,9 @@ void SchemaMerger::Add(const arrow::Schema& schema, const std::string& file) {
     std::vector<Origin>& origins = origins_[places[i]];
     const TypePtr merged = MergedType(field->type(), type);
     if (!merged) {
-      const auto other = std::find_if(origins.begin(), origins.end() - 1, [&](const Origin& origin) {
-        return !MergedType(origin.type, type);
-      });
+      const auto other =
+          std::find_if(origins.begin(), origins.end() - 1,
+                       [&](const Origin& origin) { return !MergedType(origin.type, type); });
       Fail("column \"{}\" is {} in {} but {} in {}", field->name(), SqlName(*other->type),
            other->file, SqlName(*type), file);
     }

@@ -102,7 +102,10 @@ bool IsAbandoned(const fs::path& staging) {
 }  // namespace
 
 StagedOutput::StagedOutput(RankContext& context, OutputTarget target)
-    : comm_(context.comm), checkpoint_(context.checkpoint), target_(std::move(target)), column_check_(context, target_) {
+    : comm_(context.comm),
+      checkpoint_(context.checkpoint),
+      target_(std::move(target)),
+      column_check_(context, target_) {
   if (comm_.is_root()) Prepare();
   staging_ = comm_.Broadcast(staging_.native());
   joins_rows_ = comm_.Any(joins_rows_);

@@ -19,7 +19,7 @@ struct OutputTarget {
   SaveMode mode;
   std::vector<std::string> keys;  ///< Of the key=value folders.
   std::string extension;          ///< Of the parts.
-  SchemaPtr schema;  ///< Of the parts.
+  SchemaPtr schema;               ///< Of the parts.
   uint64_t job = 0;               ///< Equal for jobs that write the same rows.
 };
 

@@ -157,7 +157,8 @@ void ColumnCheck::OfParts(const fs::path& table, const fs::path& fresh) {
   if (target_.mode == SaveMode::kOverwritePartitions) {
     std::set<fs::path> replaced;
     for (const fs::path& part : new_parts) replaced.insert(PartitionOf(part));
-    std::erase_if(staying, [&](const fs::path& part) { return replaced.contains(PartitionOf(part)); });
+    std::erase_if(staying,
+                  [&](const fs::path& part) { return replaced.contains(PartitionOf(part)); });
   }
   Run(table, std::move(staying), *added);
 }

@@ -17,9 +17,8 @@ namespace {
 template <class Node, class... Kinds>
 constexpr bool kIsOneOf = (std::is_same_v<Node, Kinds> || ...);
 template <class Node>
-constexpr bool kPassesColumns =
-    kIsOneOf<Node, FilterNode, NumberRowsNode, ExplodeNode, WindowNode, SortNode, LimitNode,
-             SubqueryNode, RepartitionNode>;
+constexpr bool kPassesColumns = kIsOneOf<Node, FilterNode, NumberRowsNode, ExplodeNode, WindowNode,
+                                         SortNode, LimitNode, SubqueryNode, RepartitionNode>;
 
 }  // namespace
 
@@ -66,8 +65,9 @@ PlanPtr HiddenColumnCarrier::WidenNode(const PlanPtr& plan) {
           if (!old_inputs.empty()) return nullptr;
           ProjectNode constants{plan, AllColumns(*plan)};
           for (const HiddenColumn column : columns_) {
-            constants.columns.push_back(
-                column == kFilePath ? TextLiteral("") : NullLiteral(HiddenFields()[column]->type()));
+            constants.columns.push_back(column == kFilePath
+                                            ? TextLiteral("")
+                                            : NullLiteral(HiddenFields()[column]->type()));
           }
           return with_added_at(width, std::move(constants));
         }

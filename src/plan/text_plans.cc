@@ -45,7 +45,8 @@ bool HasOwnSpelling(const TextColumn& column, const ValueOptions& options) {
 }
 
 bool IsAllDelimited(const Dataset& dataset) {
-  return dataset.text && !dataset.listing->declared && dataset.text->files.size() == dataset.paths.size() &&
+  return dataset.text && !dataset.listing->declared &&
+         dataset.text->files.size() == dataset.paths.size() &&
          std::ranges::all_of(dataset.text->files, [](const auto& file) {
            return file.second.layout->kind == TextLayout::kDelimited;
          });
@@ -77,7 +78,9 @@ std::optional<Respelt> Respell(ScanNode node, const Plan& plan, const Typed& typ
     }
     for (int i = 0; i < plan.schema->num_fields(); ++i) {
       const int column = plan.As<ScanNode>()->columns[i];
-      if (dataset->HiddenAt(column)) node.columns[i] += stored.size() - dataset->schema->num_fields();
+      if (dataset->HiddenAt(column)) {
+        node.columns[i] += stored.size() - dataset->schema->num_fields();
+      }
     }
     dataset->schema = arrow::schema(stored);
   }
@@ -122,7 +125,8 @@ std::optional<Respelt> Respell(JoinNode node, const Plan& plan, const Typed& typ
 }
 
 /// For a projection that gives `columns` of its input.
-std::optional<Respelt> RespellPicked(std::vector<int> columns, const Plan& plan, const Typed& typed) {
+std::optional<Respelt> RespellPicked(std::vector<int> columns, const Plan& plan,
+                                     const Typed& typed) {
   Typed below;
   for (const int column : typed) below.insert(columns[column]);
   const std::optional<Respelt> input = Respell(*InputsOf(plan)[0], below);

@@ -27,7 +27,9 @@ class Catalog {
   PlanPtr Read(const Files& files);
 
   /// Makes Read look at all files again.
-  void ForgetListings() { file_tables.Forget([](const std::string& /*input*/) { return true; }); }
+  void ForgetListings() {
+    file_tables.Forget([](const std::string& /*input*/) { return true; });
+  }
 
   /// Forgets the listings and caches that a write to `path` may have outdated.
   void ForgetFilesAt(const std::string& path);

@@ -22,10 +22,10 @@ bool AreSame(const Files& a, const Files& b) {
     return std::tie(table.folder_columns, table.buckets.count, table.buckets.columns,
                     table.buckets.sorted_by);
   };
-  const bool are_declared_alike =
-      a.declared && b.declared ? a.declared->schema->Equals(*b.declared->schema) &&
-                                     tied(*a.declared) == tied(*b.declared)
-                               : a.declared == b.declared;
+  const bool are_declared_alike = a.declared && b.declared
+                                      ? a.declared->schema->Equals(*b.declared->schema) &&
+                                            tied(*a.declared) == tied(*b.declared)
+                                      : a.declared == b.declared;
   return are_declared_alike && a.inputs == b.inputs && a.options.format == b.options.format &&
          a.options.options == b.options.options;
 }

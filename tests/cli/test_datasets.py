@@ -147,10 +147,13 @@ def test_hidden_columns_resolve_as_columns_do():
             ("2.parquet", 1),
         ],
         "SELECT _row_index FROM (SELECT x + 1 AS z FROM a ORDER BY x DESC LIMIT 1)": [(2,)],
-        "WITH w AS (SELECT x FROM a WHERE x IN (SELECT y - 9 FROM b))"
-        " SELECT _row_index FROM w": [(1,), (2,)],
-        "SELECT x FROM a WHERE EXISTS"
-        " (SELECT 1 FROM b WHERE _row_index = a._row_index - 2)": [(12,)],
+        "WITH w AS (SELECT x FROM a WHERE x IN (SELECT y - 9 FROM b)) SELECT _row_index FROM w": [
+            (1,),
+            (2,),
+        ],
+        "SELECT x FROM a WHERE EXISTS (SELECT 1 FROM b WHERE _row_index = a._row_index - 2)": [
+            (12,)
+        ],
         "SELECT _row_index, e FROM b LATERAL VIEW explode(array(y)) AS e": [(0, 20), (1, 21)],
         "SELECT _row_index, _metadata.file_name FROM 'own.parquet'": [(7, "own"), (8, "own")],
         "SELECT input_file_name() FROM range(1)": [("",)],

@@ -30,7 +30,8 @@ std::string Serialize(const TextLayout& layout) {
 }
 
 /// Its names are spelt as in the earlier layouts' `columns`, to which the new ones are added.
-std::shared_ptr<const TextLayout> LayoutFrom(std::string_view bytes, const TextOptions& options, arrow::FieldVector& columns) {
+std::shared_ptr<const TextLayout> LayoutFrom(std::string_view bytes, const TextOptions& options,
+                                             arrow::FieldVector& columns) {
   ByteReader in(bytes);
   auto layout = std::make_shared<TextLayout>(in.Get<TextLayout::Kind>(), options.dialect);
   layout->dialect.newline = in.Get<char>();
@@ -187,7 +188,8 @@ std::shared_ptr<const TextTable> TextDiscovery::Finish(bool is_on_root_only, boo
   int64_t rows = 0;
   for (auto& [index, sample] : samples_) {
     const std::vector<std::string>& respelt = table_->files.at(index).layout->names;
-    std::copy_n(respelt.begin(), std::min(respelt.size(), sample.shape.names.size()), sample.shape.names.begin());
+    std::copy_n(respelt.begin(), std::min(respelt.size(), sample.shape.names.size()),
+                sample.shape.names.begin());
     own.Merge(sample.shape);
     rows += sample.rows;
   }

@@ -30,7 +30,8 @@ void TextTable::Settle() {
   for (const auto& field : options.schema ? options.schema->fields() : arrow::FieldVector()) {
     const std::string& name = field->name();
     if (name == options.corrupt_column && options.mode == TextOptions::kPermissive) continue;
-    if (is_delimited && !is_declared && name != options.corrupt_column && shape->Find(name) == nullptr) {
+    if (is_delimited && !is_declared && name != options.corrupt_column &&
+        shape->Find(name) == nullptr) {
       Fail("the schema names the column \"{}\", which no file has{}", name,
            Suggest(name, shape->names));
     }
@@ -48,8 +49,7 @@ void TextTable::Settle() {
     for (size_t i = 0; i < shape->names.size(); ++i) {
       const std::string& name = shape->names[i];
       const Shape& member = shape->members[i];
-      columns.push_back(has_type(name) ? declared[name]
-                                          : TextColumn{name, member.type(), &member});
+      columns.push_back(has_type(name) ? declared[name] : TextColumn{name, member.type(), &member});
     }
   }
   if (options.mode != TextOptions::kPermissive) return;

@@ -66,7 +66,9 @@ Table JoinByNames(const BySide<Table>& sides, const ast::Join& join) {
       const Visible* found = Find(columns[side], {name}).column;
       if (found == nullptr) {
         std::vector<std::string> names;
-        for (const Visible& column : ColumnsOfTable(columns[side], {})) {names.push_back(column.name);}
+        for (const Visible& column : ColumnsOfTable(columns[side], {})) {
+          names.push_back(column.name);
+        }
         Fail("the {} side of the join has no column \"{}\"{}", kSideNames[side], name,
              Suggest(name, names));
       }

@@ -59,7 +59,7 @@ Visibles ColumnsOfTable(const Visibles& columns, const ast::Names& table) {
   Visibles chosen;
   std::ranges::copy_if(columns, std::back_inserter(chosen), [&](const Visible& column) {
     return !column.implicit &&
-(table.empty() ? !column.hidden : SameName(column.table, table.back()));
+           (table.empty() ? !column.hidden : SameName(column.table, table.back()));
   });
   return chosen;
 }

@@ -15,7 +15,7 @@ struct Visible {
   std::string table;
   std::string name;
   ExprPtr value;
-  bool hidden = false;  ///< Found only with its table's name, as a side's key after USING.
+  bool hidden = false;    ///< Found only with its table's name, as a side's key after USING.
   bool implicit = false;  ///< Left out of *, and found only if no other column has the name.
 };
 

@@ -22,7 +22,7 @@ void Doctor(Session& session, const Arguments& arguments) {
     return;
   }
   const doctor::Checkup checkup = doctor::Examine(
-      session.state().comm,
+      StateOf(session).comm,
       {.threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
        .memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
        .scratch = arguments.Text("scratch"),
@@ -34,7 +34,7 @@ void Doctor(Session& session, const Arguments& arguments) {
     PrintOnRoot(session, doctor::Summarize(checkup, problems));
     if (!problems.empty() && problems[0].stops_jobs) verdict = problems[0].what;
   }
-  session.state().comm.RunTogether([&] { verdict = session.state().comm.Broadcast(verdict); });
+  StateOf(session).comm.RunTogether([&] { verdict = StateOf(session).comm.Broadcast(verdict); });
   if (!verdict.empty()) Fail("a job would not run: {}", verdict);
 }
 

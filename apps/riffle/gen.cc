@@ -21,10 +21,10 @@ void WriteTable(Session& session, const Arguments& arguments, const std::string&
   const double scaled_rows =
       std::clamp(usual_rows * arguments.Number("scale").value_or(0), -1.0, 1e18);
   const DataFrame rows =
-      session.Generate(table, arguments.Integer("rows", 0).value_or(std::llround(scaled_rows)),
+      session.generate(table, arguments.Integer("rows", 0).value_or(std::llround(scaled_rows)),
                        arguments.Integer("seed", 0).value_or(0));
-  if (arguments.Has("explain")) return PrintOnRoot(session, rows.Explain(output));
-  rows.Write(output);
+  if (arguments.Has("explain")) return rows.explain(output);
+  rows.write(output);
 }
 
 void Run(Session& session, const Arguments& arguments, const WriteOptions& output) {

@@ -10,7 +10,7 @@ Verb HeadVerb() {
           {{"rows,n", "ROWS", "how many (default 20)"}},
           [](Session& session, const Arguments& arguments) {
             const int64_t rows = arguments.Integer("rows", 0).value_or(20);
-            return ReadInputs(session, arguments).Limit(rows);
+            return ReadInputs(session, arguments).limit(rows);
           }};
 }
 

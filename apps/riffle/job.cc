@@ -71,41 +71,41 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
   WriteOptions output = WriteOptionsOf(verb, arguments);
   if (verb.run == nullptr) output.options.emplace("keepSpelling", "true");
   const bool only_looks = verb.describe != nullptr || arguments.Has("explain");
-  session.Configure(
+  session.configure(
       {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
        .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
        .scratch = arguments.Text("scratch"),
        .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
        .command = command});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
-  session.state().RunOnce(command, [&] {
+  StateOf(session).RunOnce(command, [&] {
     if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(session, arguments));
     const DataFrame table = verb.build(session, arguments);
-    if (arguments.Has("explain")) return PrintOnRoot(session, table.Explain(output));
-    table.Write(output);
+    if (arguments.Has("explain")) return table.explain(output);
+    table.write(output);
   });
 }
 
 void RunProfiled(Session& session, const std::string& profile, const std::function<void()>& job) {
-  session.WriteProfile(profile);  // Finds out now whether it can be written.
+  session.writeProfile(profile);  // Finds out now whether it can be written.
   try {
     job();
   } catch (const Error&) {
     const std::exception_ptr cause = std::current_exception();
     try {
-      session.WriteProfile(profile);
+      session.writeProfile(profile);
     } catch (const Error&) {
       std::rethrow_exception(cause);  // A full disk fails both, and the job's message says more.
     }
     throw;
   }
-  session.WriteProfile(profile);
+  session.writeProfile(profile);
 }
 
 }  // namespace
 
 DataFrame ReadInputs(Session& session, const Arguments& arguments) {
-  return session.Read(arguments.inputs(), ReadOptionsOf(arguments));
+  return session.read(arguments.inputs(), ReadOptionsOf(arguments));
 }
 
 void PrintOnRoot(const Session& session, const std::string& text) {
@@ -171,7 +171,7 @@ void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>&
   if (verb.tool != nullptr) return verb.tool(session, arguments);
   const auto job = [&] { RunJob(session, verb, arguments, CommandOf(verb, words)); };
   arguments.Has("profile") ? RunProfiled(session, arguments.Text("profile"), job) : job();
-  session.Finish();
+  session.finish();
 }
 
 }  // namespace riffle::cli

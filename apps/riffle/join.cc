@@ -15,8 +15,9 @@ DataFrame Build(Session& session, const Arguments& arguments) {
       .strategy = static_cast<JoinStrategy>(arguments.Choice("strategy", kJoinStrategyNames))};
   if (arguments.Has("on")) options.on = ParseJoinKeys(arguments.Text("on"));
   const std::vector<std::string> sides = {"left", "right"};
-  const DataFrame left = session.Read({inputs[0]}, ReadOptionsOf(arguments, sides[0], sides));
-  return left.Join(session.Read({inputs[1]}, ReadOptionsOf(arguments, sides[1], sides)), options);
+  const DataFrame left = session.read(inputs[0], ReadOptionsOf(arguments, sides[0], sides));
+  return left.joinByNames(session.read(inputs[1], ReadOptionsOf(arguments, sides[1], sides)),
+                          options);
 }
 
 }  // namespace

@@ -82,7 +82,7 @@ void RunSupervised() {
   Session session;
   try {
     std::vector<std::string> words;
-    session.state().comm.RunTogether([&] { words = rank.TakeOverCommand(session.ranks()); });
+    StateOf(session).comm.RunTogether([&] { words = rank.TakeOverCommand(session.ranks()); });
     Dispatch(session, words);
     rank.ReportExit(0);
   } catch (const Error& error) {

@@ -15,7 +15,7 @@ Verb RepartitionVerb() {
             arguments.Required("parts");
             const int64_t parts = *arguments.Integer("parts", 1);
             const std::vector<std::string> columns = ParseColumns(arguments.Text("by"));
-            return ReadInputs(session, arguments).Repartition(parts, columns);
+            return ReadInputs(session, arguments).repartitionByNames(parts, columns);
           }};
 }
 

@@ -15,7 +15,7 @@ void Report(Session& session, const Arguments& arguments) {
   if (!arguments.Has("output") && launcher::OutputIsTerminal()) {
     Fail<UsageError>("name the page to write, as in -o report.html");
   }
-  session.state().comm.RunTogether([&] {
+  StateOf(session).comm.RunTogether([&] {
     if (session.rank() != 0) return;
     report::CheckPageName(output);
     const std::string page = report::RenderPage(report::JobProfile::Parse(

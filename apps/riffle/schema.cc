@@ -11,7 +11,7 @@ namespace {
 
 std::string Describe(Session& session, const Arguments& arguments) {
   std::shared_ptr<const Dataset> dataset;
-  session.state().Run([&](RankContext& context) {
+  StateOf(session).Run([&](RankContext& context) {
     dataset = Dataset::Discover(context, arguments.inputs(), ReadOptionsOf(arguments));
   });
   size_t width = 0;

@@ -14,7 +14,7 @@ Verb SortVerb() {
             "puts NULL first and NaN last"}},
           [](Session& session, const Arguments& arguments) {
             const std::vector<SortOrder> keys = ParseSortKeys(arguments.Required("by"));
-            return ReadInputs(session, arguments).Sort(keys);
+            return ReadInputs(session, arguments).sortByNames(keys);
           }};
 }
 

@@ -1,3 +1,4 @@
+#include "api/session_state.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/whole_file.h"
@@ -19,7 +20,7 @@ void Run(Session& session, const Arguments& arguments, const WriteOptions& outpu
   names.reserve(tables.size());
   for (const auto& [name, input] : tables) names.push_back(name);
   for (const auto& [name, input] : tables) {
-    session.AddTable(name, {input}, ReadOptionsOf(arguments, name, names));
+    session.addTable(name, input, ReadOptionsOf(arguments, name, names));
   }
   SqlOptions options{
       .script_name = arguments.Has("execute") ? "query" : arguments.Text("file", "stdin"),
@@ -27,13 +28,14 @@ void Run(Session& session, const Arguments& arguments, const WriteOptions& outpu
       .read = ReadOptionsOf(arguments, "", names),
       .output = output,
       .only_explains = arguments.Has("explain")};
-  if (arguments.Has("execute")) return session.RunSql(arguments.Text("execute"), options);
+  if (arguments.Has("execute")) return session.runScript(arguments.Text("execute"), options);
   if (!arguments.Has("file") && HasTerminal(session)) {
     if (!output.path.empty()) Fail<UsageError>("-o needs a query, from -e or -f");
     return RunShell(session, options);
   }
-  session.RunSql(session.FromRoot([&] { return ReadWholeFile(arguments.Text("file", "-")); }),
-                 options);
+  session.runScript(
+      StateOf(session).FromRoot([&] { return ReadWholeFile(arguments.Text("file", "-")); }),
+      options);
 }
 
 }  // namespace

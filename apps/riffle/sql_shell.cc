@@ -4,6 +4,7 @@
 
 #include <arrow/util/string.h>
 
+#include "api/session_state.h"
 #include "base/error.h"
 #include "comm/launcher.h"
 #include "line_editor.h"
@@ -36,18 +37,20 @@ std::string ReadStatements(LineEditor& editor) {
 
 }  // namespace
 
-bool HasTerminal(Session& session) { return !session.FromRoot(LineEditor::TerminalPath).empty(); }
+bool HasTerminal(Session& session) {
+  return !StateOf(session).FromRoot(LineEditor::TerminalPath).empty();
+}
 
 void RunShell(Session& session, SqlOptions options) {
   options.script_name = "line";
   options.starts_afresh = true;
   if (options.output.format.empty()) {
     options.output.format =
-        session.FromRoot([] { return launcher::OutputIsTerminal() ? "table" : ""; });
+        StateOf(session).FromRoot([] { return launcher::OutputIsTerminal() ? "table" : ""; });
   }
   std::optional<LineEditor> editor;
   while (true) {
-    const std::string text = session.FromRoot([&] {
+    const std::string text = StateOf(session).FromRoot([&] {
       if (!editor) {
         fmt::print(stderr, "riffle on {} rank(s). End a statement with ; and leave with Ctrl-D.\n",
                    session.ranks());
@@ -57,7 +60,7 @@ void RunShell(Session& session, SqlOptions options) {
     });
     if (text.empty()) return;
     try {
-      session.RunSql(text, options);
+      session.runScript(text, options);
     } catch (const Error& error) {
       if (session.rank() == 0) PrintError(error.what());
     }

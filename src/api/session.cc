@@ -1,13 +1,13 @@
 #include "riffle/session.h"
 
-#include "api/session_state.h"
-#include "api/sql_script.h"
+#include "api/frame.h"
+#include "api/held_rows.h"
 #include "base/error.h"
-#include "io/dataset.h"
+#include "comm/caller_ranks.h"
 #include "io/formats.h"
 #include "plan/verb_plans.h"
 
-namespace riffle {
+namespace riffle::api {
 namespace {
 
 /// A .json file is a table only if it holds something other than a profile.
@@ -22,54 +22,53 @@ bool IsTableName(const fs::path& path) {
 
 }  // namespace
 
-Session::Session()
-    : state_(std::make_unique<SessionState>()),
-      catalog_(std::make_unique<sql::Catalog>(sql::FileTables::Session{
-          [this]() -> RankContext& { return *state_->context; },
-          [this](ReadOptions options) { return state_->Adjusted(std::move(options)); }})) {}
+Session::Session() : state_(std::make_shared<SessionState>(nullptr)) {}
+
+Session::Session(const SessionOptions& options) : Session() { configure(options); }
+
+Session::Session(MPI_Comm comm, const SessionOptions& options) {
+  const CallerRanks ranks{comm};
+  state_ = std::make_shared<SessionState>(&ranks);
+  configure(options);
+}
 
 Session::~Session() = default;
+
+SessionState& StateOf(const Session& session) { return *session.state_; }
 
 int Session::rank() const { return state_->comm.rank(); }
 int Session::ranks() const { return state_->comm.size(); }
 
-void Session::Configure(const SessionOptions& options) { state_->Configure(options); }
+void Session::configure(const SessionOptions& options) {
+  if (state_->context) Fail<UsageError>("the session already has its options");
+  state_->Configure(options);
+}
 
-DataFrame Session::Read(const std::vector<std::string>& inputs, const ReadOptions& options) {
-  PlanPtr plan;
-  state_->Run([&](RankContext& context) {
-    plan = PlanScan(Dataset::Discover(context, inputs, state_->Adjusted(options)));
+DataFrame Session::read(const Strings& paths, const ReadOptions& options) {
+  return DataFrameReader(state_, options).load(paths);
+}
+
+DataFrame Session::generate(const std::string& table, int64_t rows, uint64_t seed) {
+  return Begin(state_, [=](SessionState& /*session*/) {
+    return sql::Table::Of(PlanGenerate({table, rows, seed}));
   });
-  return {*state_, plan};
 }
 
-DataFrame Session::Generate(const std::string& table, int64_t rows, uint64_t seed) {
-  return {*state_, PlanGenerate({table, rows, seed})};
-}
-
-void Session::AddTable(const std::string& name, const std::vector<std::string>& inputs,
-                       const ReadOptions& options) {
-  if (!catalog_->views.emplace(sql::Lower(name), sql::View{name, sql::Files{inputs, options}})
-           .second) {
-    Fail<UsageError>("there is already a table \"{}\"", name);
-  }
-}
-
-void Session::RunSql(const std::string& text, const SqlOptions& options) {
-  RunScript(*state_, *catalog_, text, options);
-}
-
-std::string Session::FromRoot(const std::function<std::string()>& make) {
-  std::string text;
-  state_->Run([&](RankContext& context) {
-    text = context.comm.Broadcast(context.comm.is_root() ? make() : "");
+DataFrame Session::createDataFrame(const std::shared_ptr<arrow::Table>& table) {
+  return Begin(state_, [&](SessionState& session) {
+    return sql::Table::Of(PlanArrowTable(*session.context, table));
   });
-  return text;
 }
 
-void Session::Finish() { state_->Finish(); }
+DataFrame Session::FromArrays(const std::vector<NamedArray>& columns, const Owner& owner) {
+  return Begin(state_, [&](SessionState& session) {
+    return sql::Table::Of(PlanArrays(*session.context, columns, owner));
+  });
+}
 
-void Session::WriteProfile(const std::string& path) {
+void Session::finish() { state_->Finish(); }
+
+void Session::writeProfile(const std::string& path) {
   state_->comm.RunTogether([&] {
     if (state_->comm.is_root() && IsTableName(path)) {
       Fail<UsageError>("will not write the profile to {}, which is a table's name", path);
@@ -78,4 +77,4 @@ void Session::WriteProfile(const std::string& path) {
   });
 }
 
-}  // namespace riffle
+}  // namespace riffle::api

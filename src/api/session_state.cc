@@ -1,16 +1,28 @@
 #include "api/session_state.h"
 
+#include "base/default_rounding.h"
 #include "base/error.h"
 #include "comm/launcher.h"
 #include "io/checkpoint.h"
 
 namespace riffle {
 
+SessionState::SessionState(const CallerRanks* ranks)
+    : comm(ranks != nullptr ? Communicator(*ranks) : Communicator()),
+      catalog({[this]() -> RankContext& { return *context; },
+               [this](ReadOptions options) { return Adjusted(std::move(options)); }}) {
+  if (comm.is_guest()) releases_memory = Owner(nullptr, [](void*) { pool::ReleaseIdle(); });
+}
+
 void SessionState::Configure(const SessionOptions& options) {
+  const DefaultRounding rounding;
   comm.RunTogether([&] {
-    launcher::CheckConnected(comm.size());
-    context.emplace(
-        comm, Resources::Divide(comm, options.threads, options.memory_bytes, options.scratch));
+    if (options.threads < 0 || options.memory_bytes < 0) {
+      Fail<UsageError>("a session's threads and memory cannot be negative");
+    }
+    if (!comm.is_guest()) launcher::CheckConnected(comm.size());
+    const int threads = options.threads == 0 && !comm.allows_threads() ? 1 : options.threads;
+    context.emplace(comm, Resources::Divide(comm, threads, options.memory_bytes, options.scratch));
     Checkpoint::Origin origin = comm.AllGatherValues(Checkpoint::Origin::Now())[0];
     checkpoint.reset();
     if (!options.checkpoint.empty()) {
@@ -18,19 +30,33 @@ void SessionState::Configure(const SessionOptions& options) {
       context->checkpoint = checkpoint.get();
       origin = checkpoint->origin();
     }
-    start_micros = origin.start_micros;
-    seed = origin.seed;
+    catalog.now_micros = start_micros = origin.start_micros;
+    catalog.seed = seed = origin.seed;
   });
 }
 
 void SessionState::Run(const std::function<void(RankContext&)>& step) {
   if (!context) Configure({});
+  const DefaultRounding rounding;
+  ++running_steps_;
+  const Owner ends(nullptr, [&](void*) { --running_steps_; });
   try {
     comm.RunTogether([&] { step(*context); });
   } catch (const Error& error) {
     profile.RecordFailure(error.what());
     throw;
   }
+}
+
+std::string SessionState::FromRoot(const std::function<std::string()>& make) {
+  std::string text;
+  Run([&](RankContext& /*rank*/) { text = comm.Broadcast(comm.is_root() ? make() : ""); });
+  return text;
+}
+
+void SessionState::Tick() {
+  if (checkpoint) return;
+  catalog.now_micros = comm.AllGatherValues(Checkpoint::Origin::Now())[0].start_micros;
 }
 
 void SessionState::Expect(std::string_view script) {
@@ -44,7 +70,9 @@ void SessionState::RunOnce(std::string_view label, const std::function<void()>& 
   if (!checkpoint || checkpoint->is_running()) return RunWidening(statement);
   try {
     bool is_needed = false;
-    Run([&](RankContext& /*rank*/) { is_needed = checkpoint->Begin(label); });
+    Run([&](RankContext& /*rank*/) {
+      is_needed = checkpoint->Begin(label_prefix + std::string(label));
+    });
     if (!is_needed) return;
     RunWidening(statement);
     Run([&](RankContext& /*rank*/) { checkpoint->End(); });
@@ -70,7 +98,24 @@ void SessionState::RunWidening(const std::function<void()>& statement) {
   }
   samples_all_rows = true;
   profile.RecordFailure("");
+  Run([&](RankContext& /*rank*/) { WidenViews(); });
   statement();
+}
+
+void SessionState::WidenViews() {
+  if (!samples_all_rows) return;
+  // Planning a query again changes the catalog's views for a while.
+  std::vector<std::pair<std::string, std::function<PlanPtr(SessionState&)>>> narrow;
+  for (const auto& [key, view] : catalog.views) {
+    const auto* plan = std::get_if<PlanPtr>(&view.definition);
+    if (plan != nullptr && wider_views.contains(*plan)) {
+      narrow.emplace_back(key, wider_views.at(*plan));
+    }
+  }
+  for (const auto& [key, widen] : narrow) {
+    const PlanPtr wider = widen(*this);
+    catalog.views.at(key).definition = wider;
+  }
 }
 
 ReadOptions SessionState::Adjusted(ReadOptions options) const {

@@ -21,19 +21,6 @@ namespace ast = sql::ast;
 
 bool IsPrinted(const WriteOptions& output) { return output.path.empty() || output.path == "-"; }
 
-/// Files have no type for intervals of months, so those are written as text.
-PlanPtr Writable(const PlanPtr& plan) {
-  Exprs columns = AllColumns(*plan);
-  bool has_changed = false;
-  for (ExprPtr& column : columns) {
-    const arrow::Type::type id = column->type->id();
-    if (id != arrow::Type::INTERVAL_MONTHS && id != arrow::Type::INTERVAL_MONTH_DAY_NANO) continue;
-    column = CastTo(column, arrow::utf8());
-    has_changed = true;
-  }
-  return has_changed ? PlanProject(plan, std::move(columns), plan->schema->field_names()) : plan;
-}
-
 WriteOptions WriteOptionsOf(const ast::Storage& target) {
   WriteOptions output{.path = target.path, .format = target.format, .mode = SaveMode::kOverwrite};
   for (const auto& [key, value] : target.options) {
@@ -46,33 +33,34 @@ WriteOptions WriteOptionsOf(const ast::Storage& target) {
 class StatementRunner {
  public:
   StatementRunner(SessionState& session, sql::Catalog& catalog, const sql::Place& place,
-                  WriteOptions output, bool only_explains)
+                  WriteOptions output, bool only_explains, PlanPtr* rows)
       : session_(session),
         catalog_(catalog),
         place_(place),
         output_(std::move(output)),
-        only_explains_(only_explains) {}
+        only_explains_(only_explains),
+        rows_(rows) {}
 
   void operator()(const ast::QueryPtr& query) const {
-    Write(output_, [&] { return sql::Bind(catalog_, *query); });
+    Give([&] { return sql::Bind(catalog_, *query); });
   }
   void operator()(const ast::InsertDirectory& insert) const {
     Write(WriteOptionsOf(insert.target), [&] { return sql::Bind(catalog_, *insert.query); });
   }
   void operator()(const ast::Describe& describe) const {
-    Write(output_, [&] { return sql::DescribeColumns(*sql::Bind(catalog_, *describe.query)); });
+    Give([&] { return sql::DescribeColumns(*sql::Bind(catalog_, *describe.query)); });
   }
   void operator()(const ast::DescribeFunction& describe) const {
-    Write(output_, [&] { return sql::DescribeFunction(catalog_, describe.name); });
+    Give([&] { return sql::DescribeFunction(catalog_, describe.name); });
   }
   void operator()(const ast::Show& show) const {
-    Write(output_, [&] { return sql::Show(catalog_, show); });
+    Give([&] { return sql::Show(catalog_, show); });
   }
 
   void operator()(const ast::Set& set) const {
     if (set.value) Together([&] { sql::Apply(catalog_, set, place_); });
     if (set.value && IsPrinted(output_)) return;
-    Write(output_, [&] { return sql::ShowSettings(catalog_, set.key); });
+    Give([&] { return sql::ShowSettings(catalog_, set.key); });
   }
 
   void operator()(const ast::Cache& cache) const {
@@ -91,9 +79,14 @@ class StatementRunner {
                                      ? Analyze(*plan)
                                      : Explain(*session_.context, plan, {});
       const std::string text = sql::DescribeTree(*plan) + '\n' + stages;
+      const PlanPtr table = sql::TextTable({"plan"}, {{text}});
+      if (rows_ != nullptr) {
+        *rows_ = table;
+        return;
+      }
       const bool is_for_people = output_.format.empty() || output_.format == "table";
       if (only_explains_ || (IsPrinted(output_) && is_for_people)) return Print(text);
-      Execute(*session_.context, session_.profile, sql::TextTable({"plan"}, {{text}}), output_);
+      Execute(*session_.context, session_.profile, table, output_);
     });
   }
 
@@ -113,6 +106,11 @@ class StatementRunner {
       if (std::exchange(is_second_try, true)) catalog_.ForgetListings();
       Together(step);
     });
+  }
+
+  void Give(const std::function<PlanPtr()>& bind) const {
+    if (rows_ == nullptr) return Write(output_, bind);
+    Together([&] { *rows_ = bind(); });
   }
 
   void Write(const WriteOptions& output, const std::function<PlanPtr()>& bind) const {
@@ -153,6 +151,7 @@ class StatementRunner {
   const sql::Place& place_;
   WriteOptions output_;
   bool only_explains_;
+  PlanPtr* rows_;  // If not null, takes the rows instead of `output_`.
 };
 
 bool GivesRows(const ast::Statement& statement) {
@@ -165,10 +164,9 @@ bool GivesRows(const ast::Statement& statement) {
       statement.form);
 }
 
-}  // namespace
-
-void RunScript(SessionState& session, sql::Catalog& catalog, const std::string& text,
-               const SqlOptions& options) {
+/// With `rows`, the last statement's are planned there, and none are printed.
+void Run(SessionState& session, sql::Catalog& catalog, const std::string& text,
+         const SqlOptions& options, PlanPtr* rows) {
   std::vector<ast::Statement> statements;
   session.Run([&](RankContext& context) {
     statements = sql::Parse({options.script_name, text});
@@ -193,9 +191,37 @@ void RunScript(SessionState& session, sql::Catalog& catalog, const std::string& 
     const bool is_last = &statement == &statements.back();
     const WriteOptions output =
         is_last || IsPrinted(options.output) ? options.output : WriteOptions{};
-    std::visit(StatementRunner(session, catalog, statement.place, output, options.only_explains),
-               statement.form);
+    if (rows != nullptr) rows->reset();
+    std::visit(
+        StatementRunner(session, catalog, statement.place, output, options.only_explains, rows),
+        statement.form);
   }
+}
+
+}  // namespace
+
+PlanPtr Writable(const PlanPtr& plan) {
+  Exprs columns = AllColumns(*plan);
+  bool has_changed = false;
+  for (ExprPtr& column : columns) {
+    const arrow::Type::type id = column->type->id();
+    if (id != arrow::Type::INTERVAL_MONTHS && id != arrow::Type::INTERVAL_MONTH_DAY_NANO) continue;
+    column = CastTo(column, arrow::utf8());
+    has_changed = true;
+  }
+  return has_changed ? PlanProject(plan, std::move(columns), plan->schema->field_names()) : plan;
+}
+
+void RunScript(SessionState& session, sql::Catalog& catalog, const std::string& text,
+               const SqlOptions& options) {
+  Run(session, catalog, text, options, nullptr);
+}
+
+PlanPtr EvaluateScript(SessionState& session, sql::Catalog& catalog, const std::string& text,
+                       const SqlOptions& options) {
+  PlanPtr rows;
+  Run(session, catalog, text, options, &rows);
+  return rows;
 }
 
 }  // namespace riffle

@@ -78,6 +78,10 @@ void Run(Stages& stages, const PlanPtr& rows, const WriteOptions& options) {
 
 }  // namespace
 
+std::string SpellWrite(const Plan& plan, const WriteOptions& options) {
+  return Spell(plan, options);
+}
+
 void CheckOutput(RankContext& context, const WriteOptions& options) {
   arrow::FieldVector fields = {arrow::field("any column", arrow::int64())};
   for (const std::string& key : options.partition_by) {

@@ -11,6 +11,9 @@ namespace riffle {
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
              const WriteOptions& options);
 
+/// What a checkpoint knows that write by.
+std::string SpellWrite(const Plan& plan, const WriteOptions& options);
+
 /// Refuses an output that no table could be written to. Collective.
 void CheckOutput(RankContext& context, const WriteOptions& options);
 

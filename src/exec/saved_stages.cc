@@ -42,10 +42,14 @@ std::string FaultOf(const std::function<void()>& action) {
 
 }  // namespace
 
+void ForEachStep(const Plan& plan, const std::function<void(const Plan&)>& visit) {
+  std::set<const Plan*> seen;
+  Walk(plan, seen, visit);
+}
+
 std::vector<std::shared_ptr<const Dataset>> DatasetsOf(const Plan& plan) {
   std::vector<std::shared_ptr<const Dataset>> datasets;
-  std::set<const Plan*> seen;
-  Walk(plan, seen, [&](const Plan& step) {
+  ForEachStep(plan, [&](const Plan& step) {
     if (const auto* scan = step.As<ScanNode>()) datasets.push_back(scan->dataset);
   });
   return datasets;

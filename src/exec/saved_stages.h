@@ -14,6 +14,9 @@ namespace riffle {
 inline constexpr std::string_view kOtherLayoutWarning =
     "starting a half-done stage afresh, since other ranks, threads or memory divide it differently";
 
+/// Visits each step once, those of cached tables too, in the same order in every process.
+void ForEachStep(const Plan& plan, const std::function<void(const Plan&)>& visit);
+
 /// The datasets that a plan reads.
 std::vector<std::shared_ptr<const Dataset>> DatasetsOf(const Plan& plan);
 

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "base/hash.h"
+#include "columns/batch_hash.h"
 #include "io/dataset.h"
 #include "plan/held_table.h"
 
@@ -166,11 +167,7 @@ uint64_t Fingerprint(const Plan& plan, std::map<const Plan*, uint64_t>& known) {
                     hash);
     for (const auto& narrowing : scan->narrowings) hash = Mix(hash + narrowing.origin);
   } else if (const auto* values = plan.As<ValuesNode>()) {
-    for (const Column& column : values->rows.columns) {
-      for (int64_t row = 0; row < column.size; ++row) {
-        hash = column.IsNull(row) ? Mix(hash + 1) : HashText(column.BytesAt(row), hash);
-      }
-    }
+    hash = Hash(values->rows, hash);
   } else if (const auto* held = plan.As<HeldNode>()) {
     hash = Mix(hash + held->table->identity);
   } else if (const auto* cached = plan.As<CachedNode>()) {

@@ -119,7 +119,9 @@ class RelationBinder {
     return std::move(block.table);
   }
 
-  Table operator()(const ast::BoundTable& bound) const { return *bound.table; }
+  Table operator()(const ast::BoundTable& bound) const {
+    return WithHiddenColumns(context_.binding, *bound.table);
+  }
   Table operator()(const ast::Join& join) const { return BindJoin(context_, join, hints_); }
   Table operator()(const ast::Pivot& pivot) const { return BindPivot(context_, pivot, hints_); }
   Table operator()(const ast::Unpivot& unpivot) const {

@@ -7,7 +7,7 @@ macro(riffle_layer name)
 endmacro()
 
 set(layer_below Arrow::arrow_shared fmt::fmt Threads::Threads)
-riffle_layer(base)
+riffle_layer(base utf8proc::utf8proc)
 riffle_layer(columns)
 riffle_layer(comm Boost::mpi Boost::serialization MPI::MPI_CXX)
 riffle_layer(kernels hwy::hwy_contrib)

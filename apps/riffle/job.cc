@@ -43,10 +43,12 @@ const std::vector<Option> kJobOptions = {
     {"checkpoint", "DIR",
      "save finished stages here, for the same command to resume from; removed on success"},
     {"profile", "FILE", "write what each rank did in each stage, as JSON"},
+    {"quiet,q", "", "show no progress and no closing line"},
     {"help,h", "", "show this text"}};
 
 constexpr std::array kResourceOptions = {"--memory", "--threads", "--scratch", "--checkpoint",
                                          "--profile"};
+constexpr std::array kQuietOptions = {"--quiet", "-q"};
 
 std::vector<Option> OutputOptionsOf(const Verb& verb) {
   std::vector<Option> options = kOutputOptions;
@@ -76,7 +78,8 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
        .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
        .scratch = arguments.Text("scratch"),
        .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
-       .command = command});
+       .command = command,
+       .shows_progress = !arguments.Has("quiet")});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
   StateOf(session).RunOnce(command, [&] {
     if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(session, arguments));
@@ -86,20 +89,26 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
   });
 }
 
-void RunProfiled(Session& session, const std::string& profile, const std::function<void()>& job) {
-  session.writeProfile(profile);  // Finds out now whether it can be written.
+void RunProfiled(Session& session, std::vector<std::string> command, const std::string& path,
+                 const std::function<void()>& job) {
+  Profile& profile = StateOf(session).profile;
+  profile.Begin(std::move(command), path);
+  session.writeProfile(path);  // Finds out now whether it can be written.
   try {
     job();
-  } catch (const Error&) {
+  } catch (const Error& error) {
     const std::exception_ptr cause = std::current_exception();
+    profile.RecordFailure(error, session.rank());
+    profile.Finish();
     try {
-      session.writeProfile(profile);
+      session.writeProfile(path);
     } catch (const Error&) {
       std::rethrow_exception(cause);  // A full disk fails both, and the job's message says more.
     }
     throw;
   }
-  session.writeProfile(profile);
+  profile.Finish();
+  session.writeProfile(path);
 }
 
 }  // namespace
@@ -145,6 +154,7 @@ std::string CommandOf(const Verb& verb, const std::vector<std::string>& words) {
       fmt::format("{} {:?} {}", RIFFLE_VERSION, fs::current_path(ignored).native(), verb.name);
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string name = words[i].substr(0, words[i].find('='));
+    if (std::ranges::count(kQuietOptions, words[i]) > 0) continue;
     if (std::ranges::count(kResourceOptions, name) == 0) {
       command += fmt::format(" {:?}", words[i]);
     } else if (name == words[i]) {
@@ -170,7 +180,9 @@ void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>&
   if (arguments.Has("help")) return PrintOnRoot(session, HelpOf(verb));
   if (verb.tool != nullptr) return verb.tool(session, arguments);
   const auto job = [&] { RunJob(session, verb, arguments, CommandOf(verb, words)); };
-  arguments.Has("profile") ? RunProfiled(session, arguments.Text("profile"), job) : job();
+  std::vector<std::string> typed = {"riffle", verb.name};
+  typed.insert(typed.end(), words.begin(), words.end());
+  arguments.Has("profile") ? RunProfiled(session, typed, arguments.Text("profile"), job) : job();
   session.finish();
 }
 

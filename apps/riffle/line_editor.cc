@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/file.h"
-#include "comm/launcher.h"
+#include "comm/terminal.h"
 
 namespace riffle::cli {
 namespace {
@@ -34,29 +33,16 @@ unsigned char Abandon(EditLine* editor, int /*key*/) {
 
 }  // namespace
 
-std::string LineEditor::TerminalPath() {
-  if (isatty(STDIN_FILENO) != 0) return "/proc/self/fd/0";
-  if (!launcher::IsPresent() || !fs::is_fifo("/proc/self/fd/0")) return "";
-  std::error_code ignored;
-  const std::string input = fs::read_symlink(fmt::format("/proc/{}/fd/0", getppid()), ignored);
-  return input.starts_with("/dev/pts/") || input.starts_with("/dev/tty") ? input : "";
-}
-
 LineEditor::LineEditor()
-    : terminal_(std::fopen(TerminalPath().c_str(), "r+e"), std::fclose),
+    : terminal_(std::fopen(terminal::PathOf(STDIN_FILENO).c_str(), "r+e"), std::fclose),
       history_(history_init(), history_end),
       editor_(nullptr, el_end) {
   if (!terminal_) FailWithErrno("open", "the terminal");
   std::setlocale(LC_CTYPE, "C.UTF-8");
   std::signal(SIGTTOU, SIG_IGN);  // mpirun's ranks are not the terminal's foreground job.
-  if (launcher::IsPresent() && launcher::OutputIsTerminal()) {
-    // mpirun passes on only whole lines, and late, so a prompt would overtake the results.
-    for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-      // The old ones stay open, or mpirun would close standard input.
-      if (dup(stream) < 0 || dup2(fileno(terminal_.get()), stream) < 0) {
-        FailWithErrno("write to", "the terminal");
-      }
-    }
+  // mpirun passes on only whole lines, and late, so a prompt would overtake the results.
+  if (terminal::IsRelayed() && terminal::Columns(STDOUT_FILENO)) {
+    terminal::Bypass(fileno(terminal_.get()));
   }
   editor_.reset(el_init("riffle", terminal_.get(), terminal_.get(), stderr));
   EditLine* editor = editor_.get();

@@ -16,9 +16,6 @@ namespace riffle::cli {
 /// while the modes are set on mpirun's own terminal.
 class LineEditor {
  public:
-  /// The terminal that standard input comes from; empty if there is none.
-  static std::string TerminalPath();
-
   LineEditor();
 
   /// A line with its line break; an empty one after Ctrl-C; none after Ctrl-D.

@@ -1,7 +1,9 @@
+#include <unistd.h>
+
 #include "api/session_state.h"
 #include "base/error.h"
 #include "base/whole_file.h"
-#include "comm/launcher.h"
+#include "comm/terminal.h"
 #include "job.h"
 #include "report/page.h"
 
@@ -12,7 +14,7 @@ void Report(Session& session, const Arguments& arguments) {
   if (arguments.inputs().size() > 1) Fail<UsageError>("report takes one profile");
   const std::string& profile = arguments.inputs()[0];
   const std::string output = arguments.Text("output", "-");
-  if (!arguments.Has("output") && launcher::OutputIsTerminal()) {
+  if (!arguments.Has("output") && terminal::Columns(STDOUT_FILENO)) {
     Fail<UsageError>("name the page to write, as in -o report.html");
   }
   StateOf(session).comm.RunTogether([&] {

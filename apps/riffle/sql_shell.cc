@@ -3,10 +3,11 @@
 #include <set>
 
 #include <arrow/util/string.h>
+#include <unistd.h>
 
 #include "api/session_state.h"
 #include "base/error.h"
-#include "comm/launcher.h"
+#include "comm/terminal.h"
 #include "line_editor.h"
 #include "sql/parser/parser.h"
 
@@ -38,16 +39,12 @@ std::string ReadStatements(LineEditor& editor) {
 }  // namespace
 
 bool HasTerminal(Session& session) {
-  return !StateOf(session).FromRoot(LineEditor::TerminalPath).empty();
+  return !StateOf(session).FromRoot([] { return terminal::PathOf(STDIN_FILENO); }).empty();
 }
 
 void RunShell(Session& session, SqlOptions options) {
   options.script_name = "line";
   options.starts_afresh = true;
-  if (options.output.format.empty()) {
-    options.output.format =
-        StateOf(session).FromRoot([] { return launcher::OutputIsTerminal() ? "table" : ""; });
-  }
   std::optional<LineEditor> editor;
   while (true) {
     const std::string text = StateOf(session).FromRoot([&] {

@@ -56,7 +56,7 @@ PlanPtr AgreedRows(const FrameHandle& handle, const std::string& request = "") {
 }
 
 void RunAction(SessionState& session, const std::function<void(RankContext&)>& action) {
-  session.RunWidening([&] { session.Run(action); });
+  session.ShowProgress([&] { session.RunWidening([&] { session.Run(action); }); });
 }
 
 /// A later run needs what this gives the program again, so the checkpoint has no part in it.

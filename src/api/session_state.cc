@@ -3,6 +3,7 @@
 #include "base/default_rounding.h"
 #include "base/error.h"
 #include "comm/launcher.h"
+#include "exec/progress.h"
 #include "io/checkpoint.h"
 
 namespace riffle {
@@ -32,6 +33,7 @@ void SessionState::Configure(const SessionOptions& options) {
     }
     catalog.now_micros = start_micros = origin.start_micros;
     catalog.seed = seed = origin.seed;
+    shows_progress_ = options.shows_progress;
   });
 }
 
@@ -43,7 +45,7 @@ void SessionState::Run(const std::function<void(RankContext&)>& step) {
   try {
     comm.RunTogether([&] { step(*context); });
   } catch (const Error& error) {
-    profile.RecordFailure(error.what());
+    profile.RecordFailure(error, comm.failed_rank());
     throw;
   }
 }
@@ -59,6 +61,10 @@ void SessionState::Tick() {
   catalog.now_micros = comm.AllGatherValues(Checkpoint::Origin::Now())[0].start_micros;
 }
 
+void SessionState::ShowProgress(const std::function<void()>& job) {
+  shows_progress_ && !is_running() ? RunWithProgress(*context, profile, job) : job();
+}
+
 void SessionState::Expect(std::string_view script) {
   if (!checkpoint) return;
   checkpoint->Expect(script);
@@ -67,14 +73,15 @@ void SessionState::Expect(std::string_view script) {
 }
 
 void SessionState::RunOnce(std::string_view label, const std::function<void()>& statement) {
-  if (!checkpoint || checkpoint->is_running()) return RunWidening(statement);
+  const auto run = [&] { ShowProgress([&] { RunWidening(statement); }); };
+  if (!checkpoint || checkpoint->is_running()) return run();
   try {
     bool is_needed = false;
     Run([&](RankContext& /*rank*/) {
       is_needed = checkpoint->Begin(label_prefix + std::string(label));
     });
     if (!is_needed) return;
-    RunWidening(statement);
+    run();
     Run([&](RankContext& /*rank*/) { checkpoint->End(); });
   } catch (...) {
     checkpoint->Abandon();
@@ -97,7 +104,7 @@ void SessionState::RunWidening(const std::function<void()>& statement) {
     }
   }
   samples_all_rows = true;
-  profile.RecordFailure("");
+  profile.ForgetFailure();
   Run([&](RankContext& /*rank*/) { WidenViews(); });
   statement();
 }

@@ -28,6 +28,10 @@ struct SessionState {
   /// Within a step: sets the time that DataFrames are planned with, unless a checkpoint fixes it.
   void Tick();
 
+  /// Runs steps that make one job for the user, with its progress if the options ask for that. Of
+  /// nested calls, the outermost counts.
+  void ShowProgress(const std::function<void()>& job);
+
   int64_t start_micros = 0;  ///< What current_timestamp gives, on every rank.
   uint64_t seed = 0;         ///< Of rand().
   /// Call it before using the time and the seed in a script: the checkpoint of
@@ -66,6 +70,7 @@ struct SessionState {
 
  private:
   int running_steps_ = 0;
+  bool shows_progress_ = false;
 };
 
 namespace api {

@@ -76,7 +76,7 @@ class StatementRunner {
     Once([&] {
       const PlanPtr plan = Optimize(*session_.context, sql::Bind(catalog_, *explain.query));
       const std::string stages = explain.analyzes && !only_explains_
-                                     ? Analyze(*plan)
+                                     ? Analyze(*session_.context, session_.profile, *plan)
                                      : Explain(*session_.context, plan, {});
       const std::string text = sql::DescribeTree(*plan) + '\n' + stages;
       const PlanPtr table = sql::TextTable({"plan"}, {{text}});
@@ -122,26 +122,6 @@ class StatementRunner {
     if (!IsPrinted(output)) catalog_.ForgetFilesAt(output.path);
   }
 
-  /// Computes all rows, keeps none, and describes the stages.
-  std::string Analyze(const Plan& plan) const {
-    RankContext& context = *session_.context;
-    const size_t first_stage = session_.profile.stage_count();
-    Stages stages(context, &session_.profile);
-    const Pipeline last = Lower(stages, plan);
-    const std::vector<int> columns = FirstIndices(plan.schema->num_fields());
-    stages.End(last, "count", [&] {
-      context.ForEachTask(last.source->splits().size(), [&](int64_t split) {
-        last.source->Read(split, columns, [&](const Batch& batch) {
-          context.comm.ThrowIfStopped();
-          context.counters[kRowsIn] += batch.rows;
-          context.counters[kRowsOut] += batch.rows;
-        });
-        last.source->Release(split);
-      });
-    });
-    return session_.profile.Describe(context.comm, first_stage);
-  }
-
   void Print(const std::string& text) const {
     if (session_.comm.is_root()) File::StandardOutput().Append(text);
   }
@@ -185,17 +165,21 @@ void Run(SessionState& session, sql::Catalog& catalog, const std::string& text,
     }
     if (statements.size() > 1 && !options.only_explains) CheckOutput(context, options.output);
   });
-  for (const ast::Statement& statement : statements) {
-    // Statements that a checkpoint skips must not change the seeds of later ones.
-    catalog.random_calls = ++catalog.statements << 32;
-    const bool is_last = &statement == &statements.back();
-    const WriteOptions output =
-        is_last || IsPrinted(options.output) ? options.output : WriteOptions{};
-    if (rows != nullptr) rows->reset();
-    std::visit(
-        StatementRunner(session, catalog, statement.place, output, options.only_explains, rows),
-        statement.form);
-  }
+  session.ShowProgress([&] {
+    for (const ast::Statement& statement : statements) {
+      // Statements that a checkpoint skips must not change the seeds of later ones.
+      catalog.random_calls = ++catalog.statements << 32;
+      const bool is_last = &statement == &statements.back();
+      const WriteOptions output =
+          is_last || IsPrinted(options.output) ? options.output : WriteOptions{};
+      if (rows != nullptr) rows->reset();
+      session.profile.NoteStatement(statement.place.text());
+      std::visit(
+          StatementRunner(session, catalog, statement.place, output, options.only_explains, rows),
+          statement.form);
+    }
+  });
+  session.profile.NoteStatement("");
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "base/activity.h"
+
 namespace riffle {
 
 /// Paces a polling loop: quick while the wait is short, asleep once it is long.
@@ -12,6 +14,7 @@ class Backoff {
   void Wait() {
     constexpr int kYields = 50;
     constexpr int kLongestSleepMicroseconds = 500;
+    const activity::Scope waiting(activity::kWaiting);
     if (++waits_ <= kYields) return std::this_thread::yield();
     waits_ = std::min(waits_, kYields + kLongestSleepMicroseconds / 10);
     std::this_thread::sleep_for(std::chrono::microseconds(10 * (waits_ - kYields)));

@@ -8,6 +8,8 @@
 
 #include <fmt/ranges.h>
 
+#include "base/status_line.h"
+
 namespace riffle {
 namespace {
 
@@ -67,9 +69,9 @@ void PrintError(std::string_view message) {
     text += Printable(message.substr(0, end)) + '\n';
     message.remove_prefix(end + 1);
   }
-  fmt::print(stderr, "{}{}\n", text, Printable(message));
+  status_line::Print(text + Printable(message) + '\n');
 }
 
-void Warn(std::string_view message) { fmt::print(stderr, "warning: {}\n", Printable(message)); }
+void Warn(std::string_view message) { status_line::Print("warning: " + Printable(message) + '\n'); }
 
 }  // namespace riffle

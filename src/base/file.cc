@@ -7,9 +7,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/activity.h"
 #include "base/error.h"
+#include "base/status_line.h"
 
 namespace riffle {
+namespace {
+constexpr const char* kStandardOutputName = "standard output";
+}
 
 File File::OpenToRead(const fs::path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -31,7 +36,7 @@ File File::Scratch(const fs::path& folder) {
   return {descriptor, "a spill file in " + folder.native(), ". Free space or set --scratch"};
 }
 
-File File::StandardOutput() { return {dup(STDOUT_FILENO), "standard output"}; }
+File File::StandardOutput() { return {dup(STDOUT_FILENO), kStandardOutputName}; }
 
 File::File(File&& other) noexcept
     : descriptor_(std::exchange(other.descriptor_, -1)),
@@ -49,6 +54,7 @@ int64_t File::Size() const {
 }
 
 void File::ReadAt(int64_t offset, char* out, size_t bytes) const {
+  const activity::Scope io(activity::kIo);
   for (size_t done = 0; done < bytes;) {
     const ssize_t count = pread(descriptor_, out + done, bytes - done, offset + done);
     if (count == 0) Fail("{} is cut off at byte {}", name_, offset + done);
@@ -65,6 +71,7 @@ Buffer File::ReadAt(int64_t offset, size_t bytes) const {
 
 template <class Write>
 void File::WriteAll(std::string_view bytes, Write write) const {
+  const activity::Scope io(activity::kIo);
   try {
     for (size_t done = 0; done < bytes.size();) {
       const ssize_t count = write(bytes.substr(done), done);
@@ -83,6 +90,7 @@ void File::WriteAt(int64_t offset, std::string_view bytes) const {
 }
 
 void File::Append(std::string_view bytes) const {
+  if (name_ == kStandardOutputName) status_line::YieldToRows();
   WriteAll(bytes, [&](std::string_view rest, size_t /*done*/) {
     return write(descriptor_, rest.data(), rest.size());
   });
@@ -94,18 +102,22 @@ void File::LockRange(int64_t offset, int64_t bytes) const {
 }
 
 void File::Discard(int64_t offset, int64_t bytes) const {
+  const activity::Scope io(activity::kIo);
   fallocate(descriptor_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, offset, bytes);
 }
 
 void File::StartSync(int64_t offset, int64_t bytes) const {
+  const activity::Scope io(activity::kIo);
   sync_file_range(descriptor_, offset, bytes, SYNC_FILE_RANGE_WRITE);
 }
 
 void File::Sync() const {
+  const activity::Scope io(activity::kIo);
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) FailWithErrno("write", name_);
 }
 
 void File::Close() {
+  const activity::Scope io(activity::kIo);
   if (close(std::exchange(descriptor_, -1)) != 0) FailWithErrno("write", name_);
 }
 

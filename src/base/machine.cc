@@ -48,13 +48,19 @@ std::vector<int64_t> LimitsIn(const fs::path& path) {
   return numbers;
 }
 
-int64_t AvailableMemory(const fs::path& root) {
-  std::ifstream file(root / "proc/meminfo");
+/// From a file of lines like "Name: 123 kB".
+std::optional<int64_t> BytesIn(const fs::path& path, std::string_view label) {
+  std::ifstream file(path);
   int64_t kibibytes = 0;
   for (std::string word; file >> word;) {
-    if (word == "MemAvailable:" && file >> kibibytes) return kibibytes * kKiB;
+    if (word == label && file >> kibibytes) return kibibytes * kKiB;
   }
-  return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return std::nullopt;
+}
+
+int64_t AvailableMemory(const fs::path& root) {
+  return BytesIn(root / "proc/meminfo", "MemAvailable:")
+      .value_or(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
 
 bool IsWritableDisk(const char* folder) {
@@ -129,5 +135,8 @@ fs::path DefaultScratchFolder() {
 }
 
 double CpuSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+// getrusage would count the parent's memory from before exec.
+int64_t PeakResidentBytes() { return BytesIn("/proc/self/status", "VmHWM:").value_or(0); }
 
 }  // namespace riffle::machine

@@ -28,4 +28,7 @@ std::filesystem::path DefaultScratchFolder();
 /// Processor time used by all threads so far.
 double CpuSeconds();
 
+/// The most memory that the process has had in RAM.
+int64_t PeakResidentBytes();
+
 }  // namespace riffle::machine

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 
+#include "base/activity.h"
 #include "base/backoff.h"
 #include "comm/mpi_world.h"
 
@@ -26,6 +27,7 @@ class Wire {
   void Send(int rank, const Buffer& block) {
     if (rank == comm_.rank()) return consume_(block);
     context_.counters[kBytesSent] += block.size();
+    context_.traffic[rank / RanksPerGroup(comm_.size())] += block.size();
     for (Backoff backoff; unsent_bytes_ > window_bytes_;) {
       comm_.ThrowIfStopped();
       if (!Progress()) backoff.Wait();
@@ -41,6 +43,7 @@ class Wire {
   /// Returns whether anything arrived.
   bool Progress() {
     if (comm_.size() == 1) return false;
+    const activity::Scope exchanging(activity::kExchange);
     if (comm_.on_own_thread()) {
       StartSends();
       StartReceives();
@@ -142,6 +145,7 @@ class Wire {
       } else {
         return;
       }
+      context_.counters[kBytesReceived] += receive.block.size();
       unconsumed_bytes_ += receive.block.size();
       receives_.push_back(std::move(receive));
     }

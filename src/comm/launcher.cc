@@ -2,10 +2,7 @@
 
 #include <cstdlib>
 
-#include <unistd.h>
-
 #include "base/error.h"
-#include "base/file.h"
 #include "base/launch_place.h"
 #include "base/machine.h"
 #include "comm/mpi_family.h"
@@ -48,16 +45,6 @@ void PreferSharedMemory() {
   if (!IsOnOneHost()) return;
   setenv("OMPI_MCA_pml", "ob1", /*replace=*/0);
   setenv("OMPI_MCA_btl", "self,sm", /*replace=*/0);
-}
-
-bool OutputIsTerminal() {
-  if (IsSupervised()) return IntegerVariable(kTerminalVariable) == 1;
-  if (isatty(STDOUT_FILENO) == 0) return false;
-  if (!IsPresent()) return true;
-  std::error_code error;
-  const std::string output = fs::read_symlink(fmt::format("/proc/{}/fd/1", getppid()), error);
-  const bool inherited = output == fs::read_symlink("/proc/self/fd/1", error);
-  return !inherited && (output.starts_with("/dev/pts/") || output.starts_with("/dev/tty"));
 }
 
 }  // namespace riffle::launcher

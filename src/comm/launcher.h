@@ -9,7 +9,6 @@ bool IsPresent();
 /// What `riffle run` tells its ranks.
 inline constexpr const char* kSupervisorVariable = "RIFFLE_SUPERVISOR";
 inline constexpr const char* kRelaunchVariable = "RIFFLE_RELAUNCH";
-inline constexpr const char* kTerminalVariable = "RIFFLE_OUTPUT_IS_TERMINAL";
 inline constexpr const char* kStandardInputVariable = "RIFFLE_STANDARD_INPUT";
 inline constexpr const char* kWordsVariable = "RIFFLE_WORDS_FILE";
 
@@ -27,8 +26,5 @@ bool IsOnOneHost();
 
 /// On one host, keeps Open MPI from probing network transports, which takes a second.
 void PreferSharedMemory();
-
-/// Whether a person sees standard output. mpirun gives its ranks a terminal whatever its own is.
-bool OutputIsTerminal();
 
 }  // namespace riffle::launcher

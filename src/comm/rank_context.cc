@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 
+#include "base/activity.h"
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -116,8 +117,11 @@ void RankContext::ForEachTask(int64_t count, const std::function<void(int64_t)>&
   size_t finished_helpers = 0;
   std::vector<std::jthread> helpers;
   while (std::ssize(helpers) + 1 < std::min<int64_t>(threads, count)) {
-    helpers.emplace_back([&] {
-      guarded(work);
+    helpers.emplace_back([&, callers = activity::Current()] {
+      guarded([&] {
+        const activity::Scope same(callers);
+        work();
+      });
       const std::lock_guard lock(mutex);
       ++finished_helpers;
       helper_finished.notify_one();
@@ -125,6 +129,7 @@ void RankContext::ForEachTask(int64_t count, const std::function<void(int64_t)>&
   }
   guarded(work);
   const auto helpers_finish_soon = [&] {
+    const activity::Scope waiting(activity::kWaiting);
     std::unique_lock lock(mutex);
     return helper_finished.wait_for(lock, std::chrono::microseconds(500),
                                     [&] { return finished_helpers == helpers.size(); });

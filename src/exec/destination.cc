@@ -2,9 +2,10 @@
 
 #include <arrow/type.h>
 #include <arrow/util/string.h>
+#include <unistd.h>
 
 #include "base/error.h"
-#include "comm/launcher.h"
+#include "comm/terminal.h"
 #include "io/codecs/compressed_format.h"
 #include "io/drafted_format.h"
 #include "io/settings.h"
@@ -79,7 +80,8 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
     by_extension = named;
   }
   if (options.path.empty() || options.path == "-") {
-    const bool is_seen = context.comm.Any(context.comm.is_root() && launcher::OutputIsTerminal());
+    const bool is_seen =
+        context.comm.Any(context.comm.is_root() && terminal::Columns(STDOUT_FILENO));
     destination.kind = kStandardOutput;
     destination.format = named != nullptr ? named : &FormatNamed(is_seen ? "table" : "csv");
     if (is_seen &&

@@ -52,6 +52,11 @@ struct ExchangeStage::State {
   void RemoveStrayFiles() const;
   void Complete();
 
+  void NotePartitions() const {
+    stages.profile()->NotePartitions(decisions.partitions, store->first_partition(),
+                                     store->extents());
+  }
+
   void Forget() {
     earlier.reset();
     earlier_rows.clear();
@@ -188,7 +193,7 @@ ExchangeStage::ExchangeStage(Stages& stages, const Plan& plan, std::string_view 
       NewOwnedStore(state.context, manifest.types, manifest.decisions.partitions, std::nullopt);
   state.store->Seal();
   state.Complete();
-  stages.profile()->AddRestored(state.context, manifest.name, manifest.details);
+  stages.AddRestored(manifest.name, manifest.details, [&] { state.NotePartitions(); });
 }
 
 ExchangeStage::~ExchangeStage() = default;
@@ -211,6 +216,7 @@ void ExchangeStage::Run(Pipeline input, const std::string& sink,
       state.decisions = routing.decisions;
       state.store = Exchange(context, *input.source, state.decisions.partitions, routing.route);
       state.store->Seal();
+      state.NotePartitions();
     });
   }
 
@@ -224,6 +230,7 @@ void ExchangeStage::Run(Pipeline input, const std::string& sink,
     if (!routing.resumes_midway || unfinished() != routing.decisions) state.Forget();
     if (was_begun && !state.earlier && context.comm.is_root()) Warn(kOtherLayoutWarning);
     state.RunAndSave(input, input.name + " > " + sink, routing, layout);
+    state.NotePartitions();
   });
   input.source.reset();
   state.saved->DeleteInputsOf(input.plan != nullptr ? *input.plan : state.plan);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "comm/early_stop.h"
+#include "exec/drain.h"
 #include "exec/saved_stages.h"
 #include "exec/write.h"
 #include "io/checkpoint.h"
@@ -118,10 +119,16 @@ void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
 std::string Explain(RankContext& context, const PlanPtr& plan, const WriteOptions& options) {
   Stages stages(context, nullptr);
   Run(stages, plan, options);
-  return stages.explanation() +
-         fmt::format("{} rank(s), each with {} thread(s) and {} of memory; spills go to {}\n",
+  return stages.Describe() +
+         fmt::format("\n{} rank(s), each with {} thread(s) and {} of memory; spills go to {}\n",
                      context.comm.size(), context.threads, FormatByteSize(context.memory_bytes),
                      Printable(context.scratch.native()));
+}
+
+std::string Analyze(RankContext& context, Profile& profile, const Plan& plan) {
+  Stages stages(context, &profile, /*estimates=*/true);
+  Drain(stages, Lower(stages, plan), "count", [](int /*split*/, const Batch& /*rows*/) {});
+  return stages.Describe();
 }
 
 }  // namespace riffle

@@ -20,4 +20,7 @@ void CheckOutput(RankContext& context, const WriteOptions& options);
 /// Describes the stages that Execute would run. Collective.
 std::string Explain(RankContext& context, const PlanPtr& plan, const WriteOptions& options);
 
+/// Computes all rows, keeps none, and describes the stages with their figures. Collective.
+std::string Analyze(RankContext& context, Profile& profile, const Plan& plan);
+
 }  // namespace riffle

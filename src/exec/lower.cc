@@ -19,17 +19,14 @@
 namespace riffle {
 
 Pipeline Lower(Stages& stages, const Plan& plan) {
-  Pipeline pipeline = std::visit(
-      [&]<class Node>(const Node& node) -> Pipeline {
-        if constexpr (std::is_same_v<Node, SubqueryNode>) {
-          Fail("the optimizer has left a subquery in the plan; this is a fault of riffle's");
-        } else {
-          return Lower(stages, node, plan);
-        }
-      },
-      plan.node);
-  pipeline.plan = &plan;
-  return pipeline;
+  const auto lower = [&]<class Node>(const Node& node) -> Pipeline {
+    if constexpr (std::is_same_v<Node, SubqueryNode>) {
+      Fail("the optimizer has left a subquery in the plan; this is a fault of riffle's");
+    } else {
+      return Lower(stages, node, plan);
+    }
+  };
+  return stages.AddOperator(plan, [&] { return std::visit(lower, plan.node); });
 }
 
 }  // namespace riffle

@@ -2,14 +2,16 @@
 #include <optional>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/fault_point.h"
 #include "comm/early_stop.h"
+#include "comm/terminal.h"
 #include "exec/lanes.h"
 #include "exec/write.h"
 #include "io/checkpoint.h"
 #include "io/drafted_format.h"
-#include "io/text/text_formats.h"
+#include "io/text/table_layout.h"
 
 namespace riffle {
 namespace {
@@ -179,7 +181,9 @@ void WriteStandardOutput(RankContext& context, Source& source, const Destination
   Printer printer(context);
   OutputStream out([&](std::string_view bytes) { printer.Write(bytes); });
   std::optional<TableLayout> layout;
-  if (destination.format->name == "table") layout.emplace(*source.schema(), out);
+  if (destination.format->name == "table") {
+    layout.emplace(destination.format_options, terminal::Columns(STDOUT_FILENO).value_or(0), out);
+  }
   const ByteSink print = [&](std::string_view bytes) {
     layout ? layout->Write(bytes) : out.Write(bytes);
   };

@@ -11,7 +11,9 @@
 #include "base/byte_size.h"
 #include "base/error.h"
 #include "base/record_file.h"
+#include "base/status_line.h"
 #include "comm/launcher.h"
+#include "comm/terminal.h"
 #include "launch/batch_guard.h"
 #include "launch/heartbeat.h"
 #include "launch/launch_history.h"
@@ -128,6 +130,7 @@ int Supervisor::LaunchUntilEnd() {
       record_.EndLaunch(OutcomeOf(*outcome.status));
       return *outcome.status;
     }
+    if (terminal::DrawsProgress()) status_line::EraseLeftover();
     TakeSignals();
     if (is_stopping_) {
       record_.EndLaunch(report::Outcome::kStopped);
@@ -164,8 +167,8 @@ Supervisor::Outcome Supervisor::Launch(bool is_relaunch) {
   Command ranks{{OwnExecutable()},
                 {{launcher::kSupervisorVariable, monitor.invitation()},
                  {launcher::kRelaunchVariable, is_relaunch ? "1" : "0"},
-                 {launcher::kTerminalVariable, isatty(STDOUT_FILENO) == 1 ? "1" : "0"},
                  {launcher::kStandardInputVariable, standard_input_}}};
+  for (const auto& [name, value] : terminal::VariablesForRanks()) ranks.variables[name] = value;
   // mpirun strips quotes, cuts its command at a lone ":" and crashes on "--mca", so the ranks read
   // theirs from a file. What is harmless of it goes on the command line too, for those who run ps.
   const fs::path words = checkpoint_.path() / "words";

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "base/activity.h"
 #include "base/error.h"
 #include "base/fault_point.h"
 #include "columns/rebatcher.h"
@@ -63,6 +64,7 @@ void ExchangeSplits(RankContext& context, Source& source, uint32_t partitions, c
     if (!takes(split)) return source.Release(split);
     uint64_t position = SplitPosition(first_position, split);
     Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
+      const activity::Scope exchanging(activity::kExchange);
       context.counters[kRowsIn] += batch.rows;
       const Grouping grouping = route(batch, position);
       for (const Grouping::Group& group : grouping.groups) {

@@ -49,6 +49,10 @@ PartitionStore::PartitionStore(RankContext& context, std::vector<ColumnType> typ
   slab_bytes_ = std::clamp<int64_t>(std::bit_floor(share), kSmallestSlabBytes, kLargestSlabBytes);
 }
 
+PartitionStore::~PartitionStore() {
+  for (const Shelf& shelf : shelves_) context_.budget.AddSpilled(-shelf.forgotten_bytes);
+}
+
 void PartitionStore::Add(const Buffer& encoded) {
   const Block block = Block::Parse(encoded, types_.size());
   std::vector<PoolVector<uint32_t>> new_codes(types_.size());
@@ -198,6 +202,9 @@ void PartitionStore::WriteShelf(int index, bool forgets) {
   std::copy_n(written_.begin() + first, partitions.size(), on_disk_.begin() + first);
   context_.counters[kBytesSpilled] += std::exchange(shelf.written_ahead_bytes, 0) + bytes;
   held_bytes_ -= freed_bytes;
+  shelf.forgotten_bytes += freed_bytes;
+  FitsBudget();
+  context_.budget.AddSpilled(freed_bytes);
 }
 
 void PartitionStore::Seal() {
@@ -283,6 +290,7 @@ void PartitionStore::Release(int partition) {
   shelf.slabs.reset();
   for (const SpillFile::Range& range : shelf.spills) file_.Discard(range);
   held_bytes_ -= shelf.held_bytes.exchange(0);
+  context_.budget.AddSpilled(-shelf.forgotten_bytes.exchange(0));
   FitsBudget();
 }
 

@@ -25,6 +25,7 @@ class PartitionStore {
   /// With a `durable` file, rows are written to it as they arrive, and spilling only forgets them.
   PartitionStore(RankContext& context, std::vector<ColumnType> types, uint32_t first_partition,
                  uint32_t partition_count, int64_t own_bytes, std::optional<File> durable);
+  ~PartitionStore();
 
   /// Copies the fragments of an encoded block, which it spoils.
   void Add(const Buffer& encoded);
@@ -70,6 +71,7 @@ class PartitionStore {
     std::atomic<int64_t> held_bytes = 0;
     std::atomic<int64_t> unwritten_bytes = 0;
     int64_t written_ahead_bytes = 0;
+    std::atomic<int64_t> forgotten_bytes = 0;  // The memory that spilling it has freed.
     std::vector<SpillFile::Range> spills;
     int released_partitions = 0;
   };

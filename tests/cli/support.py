@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -29,15 +30,23 @@ def command(*words, ranks=None, wrapper=()):
     return [*launcher, *wrapper, os.environ["RIFFLE"], *map(str, words)]
 
 
-def run(*words, ranks=None, wrapper=(), tuning="", env=None):
+def without_progress(stderr):
+    """Any job may take a second on a busy machine."""
+    return re.sub(rb"(?m)^(progress|done): .*\n", b"", stderr)
+
+
+def run(*words, ranks=None, wrapper=(), tuning="", env=None, keeps_progress=False):
     variables = {**os.environ, "RIFFLE_TEST_TUNING": tuning, **(env or {})}
-    return subprocess.run(
+    result = subprocess.run(
         command(*words, ranks=ranks, wrapper=wrapper),
         env=variables,
         capture_output=True,
         stdin=subprocess.DEVNULL,
         timeout=600,
     )
+    if not keeps_progress:
+        result.stderr = without_progress(result.stderr)
+    return result
 
 
 def riffle(*words, **options):

@@ -24,6 +24,7 @@ class HashRouter final : public JoinRouter {
   bool NeedsTags(Side side) const override;
   std::optional<Side> CopiedSide(uint32_t partition) const override;
   std::string Describe() const override { return "hot keys: " + hot_.description; }
+  std::string DescribeHotKeys() const override { return hot_.cells > 0 ? hot_.description : ""; }
 
   const HotKeys& hot() const { return hot_; }
 

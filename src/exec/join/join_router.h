@@ -25,6 +25,9 @@ class JoinRouter {
 
   /// A line for the profile.
   virtual std::string Describe() const = 0;
+
+  /// Empty if no key is hot.
+  virtual std::string DescribeHotKeys() const { return ""; }
 };
 
 }  // namespace riffle

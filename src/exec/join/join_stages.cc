@@ -166,7 +166,8 @@ class JoinLowering {
     Pipeline joined{
         .name = fmt::format("{} {} join", strategy,
                             join_->marks ? "mark" : kJoinTypeNames[static_cast<int>(join_->type)]),
-        .details = {fmt::format("strategy: {}, because {}", strategy, choice.reason)}};
+        .details = {fmt::format("strategy: {}, because {}", strategy, choice.reason)},
+        .join = JoinDecision{strategy, choice.reason}};
     if (join_->range) {
       joined.details.emplace_back("range: matches are found in an index of intervals");
     }
@@ -229,6 +230,7 @@ class JoinLowering {
     }
     Pipeline joined = Described(layout.choice);
     joined.details.push_back(shuffle.router().Describe());
+    joined.join->hot_keys = shuffle.router().DescribeHotKeys();
     if (!second_stage.restored() && shuffle.AcceptInPlace(inputs_[second].source)) {
       joined.name = inputs_[second].name + " > " + joined.name;
       joined.details.push_back(

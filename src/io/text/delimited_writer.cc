@@ -156,6 +156,7 @@ std::unique_ptr<OutputFormat> TableWriter(const FormatOptions& options) {
       out.Append(Printable(text));
     });
   };
+  settings.Number("width");  // It is for TableLayout.
   settings.RefuseOthers("writer");
   style.null_text = Printable(style.null_text);
   return LineFormat(options.schema, std::move(style));

@@ -1,9 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "io/output_format.h"
 
@@ -18,27 +15,5 @@ std::unique_ptr<OutputFormat> JsonWriter(const FormatOptions& options);
 
 /// Lines of tab-separated cells that are safe for a terminal, for TableLayout to align.
 std::unique_ptr<OutputFormat> TableWriter(const FormatOptions& options);
-
-/// Aligns TableWriter's lines in columns as wide as the first lines need.
-class TableLayout {
- public:
-  TableLayout(const arrow::Schema& schema, OutputStream& out);
-
-  /// Takes the lines in pieces of any size.
-  void Write(std::string_view bytes);
-  void Finish();
-
- private:
-  using Line = std::vector<std::string>;
-
-  void PrintHeld();
-  void Print(const Line& cells);
-
-  OutputStream& out_;
-  std::vector<bool> aligns_right_;
-  std::vector<size_t> widths_;  // Empty until the header has been printed.
-  std::vector<Line> held_;
-  Line line_{""};
-};
 
 }  // namespace riffle

@@ -32,8 +32,9 @@ Scope::~Scope() { SwitchTo(outer_); }
 
 std::array<double, kWaiting> TakeSeconds() {
   std::array<double, kWaiting> seconds{};
-  for (size_t kind = 0; kind < seconds.size(); ++kind)
+  for (size_t kind = 0; kind < seconds.size(); ++kind) {
     seconds[kind] = totals[kind].exchange(0) / 1e9;
+  }
   return seconds;
 }
 

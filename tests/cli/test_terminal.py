@@ -47,7 +47,9 @@ def test_decomposed_korean_takes_the_room_of_composed():
 def test_long_text_is_cut_to_the_window(launch):
     write("in.parquet", id=[123456789012345], note=["x" * 200], tag=["short"])
     before = ["run", "-n", 2, "--"] if launch == "run" else []
-    lines = shown(*before, "head", "in.parquet", columns=60, ranks=2 if launch == "mpirun" else None)
+    lines = shown(
+        *before, "head", "in.parquet", columns=60, ranks=2 if launch == "mpirun" else None
+    )
     assert lines[2:] == [
         f"123456789012345  {'x' * 35}…  short",
         "(cut to fit; --write-option width=0 shows all)",

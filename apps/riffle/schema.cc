@@ -2,6 +2,7 @@
 
 #include "api/session_state.h"
 #include "base/error.h"
+#include "base/readable.h"
 #include "io/dataset.h"
 #include "io/text/text_discovery.h"
 #include "verb.h"
@@ -16,11 +17,12 @@ std::string Describe(Session& session, const Arguments& arguments) {
   });
   size_t width = 0;
   for (const auto& field : dataset->schema->fields()) {
-    width = std::max(width, Printable(field->name()).size());
+    width = std::max(width, DisplayWidth(Printable(field->name())));
   }
   std::string lines;
   for (const auto& field : dataset->schema->fields()) {
-    lines += fmt::format("{:<{}}  {}\n", Printable(field->name()), width,
+    const std::string name = Printable(field->name());
+    lines += fmt::format("{}{:{}}  {}\n", name, "", width - DisplayWidth(name),
                          Printable(SqlName(*field->type())));
   }
   if (!dataset->text) return lines;

@@ -23,21 +23,20 @@ class MeteredSource final : public Source {
     const activity::Work readers = activity::Current();
     const activity::Scope own({activity::kCompute, &meter_->nanoseconds});
     const bool is_sample = std::ssize(columns) < schema()->num_fields();
+    // Any read may be a sample, so the progress that it makes lasts only if Release follows.
+    const Owner withdraws(nullptr, [&](void*) { Credit(split, 0, 0); });
     int64_t rows = 0;
     input_->Read(split, columns, [&](Batch batch) {
       rows += batch.rows;
       Count(split, rows);
-      if (!is_sample) {
-        meter_->streamed_rows += batch.rows;
-        Credit(split, std::min(rows, splits_[split].rows));
-      }
+      if (!is_sample) Credit(split, rows, std::min(rows, splits_[split].rows));
       const activity::Scope passed_on(readers);
       sink(std::move(batch));
     });
   }
 
   void Release(int split) override {
-    Credit(split, splits_[split].rows + 1);
+    Credit(split, counts_[split].rows, splits_[split].rows + 1);
     const activity::Scope own({activity::kCompute, &meter_->nanoseconds});
     input_->Release(split);
   }
@@ -45,6 +44,7 @@ class MeteredSource final : public Source {
  private:
   struct Counts {
     std::atomic<int64_t> rows = 0;  // The most that one read has given.
+    std::atomic<int64_t> streamed_rows = 0;
     std::atomic<int64_t> done = 0;
   };
 
@@ -56,7 +56,8 @@ class MeteredSource final : public Source {
     }
   }
 
-  void Credit(int split, int64_t done) const {
+  void Credit(int split, int64_t rows, int64_t done) const {
+    meter_->streamed_rows += rows - counts_[split].streamed_rows.exchange(rows);
     meter_->done += done - counts_[split].done.exchange(done);
   }
 

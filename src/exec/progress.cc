@@ -82,9 +82,10 @@ class Display {
     const auto [phase, sums] = tally_.Sum();
     if (phase != PhaseOf(own)) return;
     // Ranks that have yet to report on this stage are taken to have done none of a usual share.
-    if (std::exchange(phase_, phase) != phase) share_ = 0;
+    if (std::exchange(phase_, phase) != phase) share_ = rows_ = 0;
     const double total = 1.0 * sums[kTotal] * context_.comm.size() / sums[kRanks];
     if (total > 0) share_ = std::max(share_, sums[kDone] / total);
+    rows_ = std::max(rows_, sums[kRows]);
     bytes_spilled_ = std::max(bytes_spilled_, sums[kSpilled]);
 
     const Clock::time_point now = Clock::now();
@@ -93,7 +94,7 @@ class Display {
                             .stage_name = own.stage_name,
                             .stage_seconds = Seconds(now - own.since),
                             .share = share_,
-                            .rows = sums[kRows],
+                            .rows = rows_,
                             .bytes_spilled = bytes_spilled_};
     const int columns = style_.is_drawn ? terminal::Columns(STDERR_FILENO).value_or(0) : 0;
     status_line::Show(style_.is_drawn ? ProgressBar(progress, columns > 0 ? columns : kUsualColumns)
@@ -109,6 +110,7 @@ class Display {
   const Clock::time_point start_ = Clock::now();
   int64_t phase_ = -1;
   double share_ = 0;
+  int64_t rows_ = 0;
   int64_t bytes_spilled_ = 0;
   std::jthread thread_;
 };

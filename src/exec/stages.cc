@@ -54,7 +54,8 @@ Pipeline Stages::AddOperator(const Plan& plan, const std::function<Pipeline()>& 
   if (estimates_) step->estimated_rows = EstimateExtent(plan).rows;
   if (plan.As<SharedNode>() != nullptr) {
     auto& known = inputs_of_shared_[&plan];
-    step->inputs.empty() ? step->inputs = known : known = step->inputs;
+    if (step->inputs.empty()) step->inputs = known;  // Only its first reader lowers its input.
+    known = step->inputs;
   }
 
   unfinished_.back().inputs.push_back(step);

@@ -94,6 +94,13 @@ def test_the_figures_are_those_of_all_ranks():
     assert window.finish()[-1].startswith("done: 14,000 rows")
 
 
+def test_a_sample_is_no_progress():
+    """Sorted keys make the sort sample every split, and they are all of this table."""
+    write("in.parquet", row_group_size=2000, k=range(200_000))
+    _, lines = log_of("sort", "in.parquet", "--by", "k", "-o", "out", "--threads", 1, count=2)
+    assert int(re.search(r"stage 1 at (\d+)%", "".join(lines))[1]) < 50
+
+
 @pytest.mark.parametrize("flag", ["--quiet", "-q"])
 def test_quiet_silences_both(flag):
     result, lines = log_of(*SORT, "-o", "out", flag)

@@ -79,6 +79,7 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
        .scratch = arguments.Text("scratch"),
        .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
        .command = command,
+       .warehouse = arguments.Text("warehouse"),
        .shows_progress = !arguments.Has("quiet")});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
   StateOf(session).RunOnce(command, [&] {

@@ -44,14 +44,17 @@ Verb SqlVerb() {
   return {
       .name = "sql",
       .summary = "Run Spark SQL: a query, a script or a shell",
-      .usage = "[-e TEXT | -f FILE] [--table NAME=IN]... [--param NAME=VALUE]... [-o OUT]",
+      .usage =
+          "[-e TEXT | -f FILE] [--table NAME=IN]... [--param NAME=VALUE]... [--warehouse DIR] [-o "
+          "OUT]",
       .examples =
           {"riffle sql -e \"SELECT site, count(*) FROM 'events.parquet' GROUP BY site\"",
            "mpirun -n 8 riffle sql -f etl.sql --table events=days/ --param day=2024-03-01 -o out"},
       .options = {{"execute,e", "TEXT", "statements, separated by semicolons"},
                   {"file,f", "FILE", "a script; without -e or -f, a shell or standard input"},
                   {"table", "NAME=IN", "lets queries read a file, folder or glob as NAME", true},
-                  {"param", "NAME=VALUE", "the value of :NAME", true}},
+                  {"param", "NAME=VALUE", "the value of :NAME", true},
+                  {"warehouse", "DIR", "the folder of saved tables and views"}},
       .run = Run};
 }
 

@@ -69,6 +69,10 @@ class RIFFLE_API DataFrameWriter {
   void json(const std::string& path) const { format("json").save(path); }
   void orc(const std::string& path) const { format("orc").save(path); }
 
+  /// Into the session's warehouse. Rows join a table by name; with insertInto, by position.
+  void saveAsTable(const std::string& name) const;
+  void insertInto(const std::string& name) const;
+
   // clang-format off
   template <Text... T> DataFrameWriter partitionBy(const T&... t) const { return partitionBy(Strings{std::string(t)...}); }
   template <Text... T> DataFrameWriter bucketBy(int count, const T&... t) const { return bucketBy(count, Strings{std::string(t)...}); }

@@ -11,6 +11,7 @@
 
 #include "api/frame.h"
 #include "api/held_rows.h"
+#include "api/save_as_table.h"
 #include "api/sql_script.h"
 #include "api/typed_rows.h"
 #include "base/file.h"
@@ -21,6 +22,7 @@
 #include "plan/builders.h"
 #include "plan/optimizer/optimizer.h"
 #include "plan/text_plans.h"
+#include "riffle/reader_writer.h"
 #include "sql/descriptions.h"
 
 namespace riffle::api {
@@ -132,16 +134,22 @@ arrow::RecordBatchVector Gather(SessionState& session, const PlanPtr& rows, bool
   return from_all_ranks ? AllRows(session.comm, rows->schema, std::move(own)) : own;
 }
 
+/// What a checkpoint knows a write by.
+std::string LabelOf(const FrameHandle& handle, const WriteOptions& options) {
+  std::string label;
+  handle.session->Run([&](RankContext& context) {
+    const PlanPtr plan = AgreedRows(handle, SpellWrite(*RowsOf(handle.Current()), options));
+    Identify(context, *plan, /*may_read=*/true);
+    if (context.checkpoint != nullptr) label = SpellWrite(*plan, options);
+  });
+  return label;
+}
+
 }  // namespace
 
 void DataFrame::write(const WriteOptions& options) const {
   SessionState& session = *handle_->session;
-  std::string label;
-  session.Run([&](RankContext& context) {
-    const PlanPtr plan = AgreedRows(*handle_, SpellWrite(*RowsOf(handle_->Current()), options));
-    Identify(context, *plan, /*may_read=*/true);
-    if (context.checkpoint != nullptr) label = SpellWrite(*plan, options);
-  });
+  const std::string label = LabelOf(*handle_, options);
   const bool is_printed = options.path.empty() || options.path == "-";
   if (is_printed) FlushProgramOutput();
   session.RunOnce(label, [&] {
@@ -151,6 +159,20 @@ void DataFrame::write(const WriteOptions& options) const {
     });
   });
   if (!is_printed) session.catalog.ForgetFilesAt(options.path);
+}
+
+void DataFrameWriter::saveAsTable(const std::string& name) const {
+  SessionState& session = *rows_.handle().session;
+  SaveAsTable(
+      session, name, LabelOf(rows_.handle(), options_),
+      [&] { return RowsOf(rows_.handle().Current()); }, options_);
+}
+
+void DataFrameWriter::insertInto(const std::string& name) const {
+  SessionState& session = *rows_.handle().session;
+  InsertInto(
+      session, name, LabelOf(rows_.handle(), options_),
+      [&] { return RowsOf(rows_.handle().Current()); }, options_.mode);
 }
 
 void DataFrame::show(int64_t rows) const {

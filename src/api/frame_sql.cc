@@ -44,6 +44,7 @@ DataFrame Query(const std::shared_ptr<SessionState>& state, const ast::QueryPtr&
     const std::shared_ptr<void> restore(nullptr, [&](void*) { catalog.views.swap(present); });
     session.WidenViews();
     catalog.ForgetListings();
+    catalog.BeginStatement();
     catalog.parameters = parameters;
     return sql::Table::Of(sql::Bind(catalog, *query));
   });

@@ -5,6 +5,7 @@
 #include "comm/launcher.h"
 #include "exec/progress.h"
 #include "io/checkpoint.h"
+#include "sql/warehouse/warehouse.h"
 
 namespace riffle {
 
@@ -24,6 +25,9 @@ void SessionState::Configure(const SessionOptions& options) {
     if (!comm.is_guest()) launcher::CheckConnected(comm.size());
     const int threads = options.threads == 0 && !comm.allows_threads() ? 1 : options.threads;
     context.emplace(comm, Resources::Divide(comm, threads, options.memory_bytes, options.scratch));
+    catalog.warehouse = options.warehouse.empty()
+                            ? nullptr
+                            : std::make_shared<sql::Warehouse>(comm, options.warehouse);
     Checkpoint::Origin origin = comm.AllGatherValues(Checkpoint::Origin::Now())[0];
     checkpoint.reset();
     if (!options.checkpoint.empty()) {

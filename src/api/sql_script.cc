@@ -1,8 +1,12 @@
 #include "api/sql_script.h"
 
+#include <ranges>
+
 #include <arrow/type.h>
 
+#include "api/table_commands.h"
 #include "base/file.h"
+#include "comm/attempt.h"
 #include "exec/executor.h"
 #include "exec/stages.h"
 #include "expr/call.h"
@@ -13,6 +17,8 @@
 #include "sql/definitions.h"
 #include "sql/descriptions.h"
 #include "sql/parser/parser.h"
+#include "sql/warehouse/table_descriptions.h"
+#include "sql/warehouse/warehouse.h"
 
 namespace riffle {
 namespace {
@@ -65,8 +71,9 @@ class StatementRunner {
 
   void operator()(const ast::Cache& cache) const {
     Together([&] {
-      const PlanPtr plan = sql::Apply(*session_.context, catalog_, cache, place_);
-      if (cache.lazy || only_explains_) return;
+      PlanPtr plan;
+      const auto define = [&] { plan = sql::Apply(*session_.context, catalog_, cache, place_); };
+      if (!Define(define) || cache.lazy || only_explains_) return;
       Stages stages(*session_.context, &session_.profile);
       Lower(stages, *plan);
     });
@@ -90,12 +97,52 @@ class StatementRunner {
     });
   }
 
+  void operator()(const ast::TableStatementPtr& statement) const {
+    std::visit([&](const auto& form) { RunOnTable(statement->table, form); }, statement->form);
+  }
+
   template <class Definition>
   void operator()(const Definition& definition) const {
-    Together([&] { sql::Apply(catalog_, definition, place_); });
+    Together([&] { Define([&] { sql::Apply(catalog_, definition, place_); }); });
   }
 
  private:
+  void RunOnTable(const ast::RelationPtr& table, const ast::Inspect& inspect) const {
+    Give([&] { return sql::Inspect(catalog_, table, inspect); });
+  }
+
+  template <class Form>
+  void RunOnTable(const ast::RelationPtr& table, const Form& form) const {
+    std::string name;
+    Together([&] { name = sql::BindTableName(catalog_, *table); });
+    const auto view = catalog_.views.find(sql::Lower(name));
+    const bool is_temporary = view != catalog_.views.end() &&
+                              !std::holds_alternative<sql::Saved>(view->second.definition);
+    if constexpr (std::is_same_v<Form, ast::Drop>) {
+      if (is_temporary || !catalog_.warehouse) {
+        return (*this)(ast::Forget{ast::Forget::kView, name, form.if_present});
+      }
+    }
+    Once([&] {
+      if (is_temporary && !std::is_same_v<Form, ast::CreateTable>) {
+        sql::FailAt(table->place, "{} is a temporary view, not a saved table", name);
+      }
+      std::string explanation;
+      TableCommand(session_, catalog_, name, &table->place, only_explains_ ? &explanation : nullptr)
+          .Run(form);
+      if (only_explains_) Print(explanation);
+    });
+    catalog_.DropCachesMadeOf(sql::KeyOfSaved(sql::SavedName(name)));
+  }
+
+  /// A resumed script defines again what it did before, though it may have dropped the tables
+  /// since.
+  bool Define(const std::function<void()>& step) const {
+    if (catalog_.is_replaying) return !Attempt(session_.comm, step);
+    step();
+    return true;
+  }
+
   void Together(const std::function<void()>& step) const {
     session_.Run([&](RankContext& /*context*/) { step(); });
   }
@@ -134,7 +181,16 @@ class StatementRunner {
   PlanPtr* rows_;  // If not null, takes the rows instead of `output_`.
 };
 
+template <class Form>
+bool Is(const ast::Statement& statement) {
+  const auto* table = std::get_if<ast::TableStatementPtr>(&statement.form);
+  return table != nullptr && std::holds_alternative<Form>((*table)->form);
+}
+
 bool GivesRows(const ast::Statement& statement) {
+  if (std::holds_alternative<ast::TableStatementPtr>(statement.form)) {
+    return Is<ast::Inspect>(statement);
+  }
   return std::visit(
       []<class Form>(const Form& /*form*/) {
         return !std::is_same_v<Form, ast::CreateView> &&
@@ -150,6 +206,9 @@ void Run(SessionState& session, sql::Catalog& catalog, const std::string& text,
   std::vector<ast::Statement> statements;
   session.Run([&](RankContext& context) {
     statements = sql::Parse({options.script_name, text});
+    for (const ast::Statement& statement : statements | std::views::filter(Is<ast::CreateTable>)) {
+      sql::At(statement.place, [&] { sql::WarehouseOf(catalog, "a saved table or view"); });
+    }
     catalog.parameters = options.parameters;
     catalog.read_options = options.read;
     session.Expect(text);
@@ -166,9 +225,18 @@ void Run(SessionState& session, sql::Catalog& catalog, const std::string& text,
     if (statements.size() > 1 && !options.only_explains) CheckOutput(context, options.output);
   });
   session.ShowProgress([&] {
+    const Owner ends(nullptr, [&](void*) {
+      if (catalog.warehouse) catalog.warehouse->StopImagining();
+    });
     for (const ast::Statement& statement : statements) {
       // Statements that a checkpoint skips must not change the seeds of later ones.
       catalog.random_calls = ++catalog.statements << 32;
+      catalog.BeginStatement();
+      if (session.checkpoint && catalog.warehouse) {
+        session.Run([&](RankContext& /*context*/) {
+          catalog.is_replaying = session.checkpoint->IsReplaying();
+        });
+      }
       const bool is_last = &statement == &statements.back();
       const WriteOptions output =
           is_last || IsPrinted(options.output) ? options.output : WriteOptions{};

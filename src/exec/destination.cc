@@ -1,5 +1,7 @@
 #include "exec/destination.h"
 
+#include <random>
+
 #include <arrow/type.h>
 #include <arrow/util/string.h>
 #include <unistd.h>
@@ -9,6 +11,7 @@
 #include "io/codecs/compressed_format.h"
 #include "io/drafted_format.h"
 #include "io/settings.h"
+#include "plan/bucket_plans.h"
 #include "plan/text_plans.h"
 #include "plan/verb_plans.h"
 
@@ -65,6 +68,12 @@ std::unique_ptr<OutputFormat> Destination::NewEncoder(const SchemaPtr& schema) c
   return codec != nullptr ? Compressed(std::move(plain), *codec) : std::move(plain);
 }
 
+void Destination::TagParts() {
+  std::random_device random;
+  part_tag = fmt::format("-{:08x}-{:04x}-4{:03x}-8{:03x}-{:04x}{:08x}", random(), random() >> 16,
+                         random() >> 20, random() >> 20, random() >> 16, random());
+}
+
 Destination Destination::Resolve(RankContext& context, const WriteOptions& options,
                                  const Plan& plan) {
   Destination destination{.path = options.path};
@@ -115,6 +124,13 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
   }
   destination.folder_columns = FindFolderColumns(plan, options.partition_by);
   destination.has_fixed_parts = PartsOf(plan) != nullptr && PartsOf(plan)->parts > 0;
+  CheckBuckets(plan, destination.folder_columns, options.buckets);
+  if (options.buckets.count > 0) {
+    if (destination.kind != kFolder) Fail<UsageError>("buckets need a folder to go in");
+    destination.has_buckets = true;
+    destination.has_fixed_parts = false;
+    destination.TagParts();
+  }
   for (int column = 0; column < plan.schema->num_fields(); ++column) {
     if (std::ranges::count(destination.folder_columns, column) > 0) continue;
     destination.stored_columns.push_back(column);

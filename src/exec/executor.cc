@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <arrow/type.h>
+#include <fmt/ranges.h>
 
 #include "base/archive.h"
 #include "base/error.h"
@@ -12,6 +13,7 @@
 #include "exec/saved_stages.h"
 #include "exec/write.h"
 #include "io/checkpoint.h"
+#include "plan/bucket_plans.h"
 #include "plan/hidden_columns.h"
 #include "plan/verb_plans.h"
 
@@ -24,17 +26,22 @@ std::string Spell(const Plan& plan, const WriteOptions& options) {
       fmt::format("{:x} {:?} {:?} {:?} {} {:?}", Fingerprint(plan), options.path, options.format,
                   options.compression, static_cast<int>(options.mode), plan.schema->ToString());
   for (const std::string& key : options.partition_by) text += fmt::format(" {:?}", key);
+  if (options.buckets.count > 0) {
+    text += fmt::format(" {} {} {}", options.buckets.count, options.buckets.columns,
+                        options.buckets.sorted_by);
+  }
   for (const auto& [key, value] : options.options) text += fmt::format(" {:?}={:?}", key, value);
   return text;
 }
 
 OutputTarget TargetOf(RankContext& context, const Destination& destination, const Plan& plan,
-                      const WriteOptions& options) {
+                      const WriteOptions& options, OutputKeeper* keeper = nullptr) {
   OutputTarget target{.name = destination.path,
                       .is_folder = destination.kind == Destination::kFolder,
                       .mode = options.mode,
                       .extension = destination.part_extension,
-                      .schema = destination.format_options.schema};
+                      .schema = destination.format_options.schema,
+                      .keeper = keeper};
   for (const int column : destination.folder_columns) {
     target.keys.push_back(plan.schema->field(column)->name());
   }
@@ -46,21 +53,30 @@ OutputTarget TargetOf(RankContext& context, const Destination& destination, cons
   return target;
 }
 
-void Run(Stages& stages, const PlanPtr& rows, const WriteOptions& options) {
+void Run(Stages& stages, const PlanPtr& rows, const WriteOptions& options,
+         OutputKeeper* keeper = nullptr) {
   using early_stop::Response;
   const PlanPtr plan = PlanWithHiddenColumns(rows, options.partition_by);
   RankContext& context = stages.context();
   Destination destination = Destination::Resolve(context, options, *plan);
+  if (keeper != nullptr) {
+    // The catalog has the columns; and a reader must not take new files for those it has listed.
+    destination.keeps_empty_result = false;
+    destination.TagParts();
+  }
   const bool is_printed = destination.kind == Destination::kStandardOutput;
   std::optional<StagedOutput> staged;
   if (!stages.only_explains() && !is_printed &&
-      !staged.emplace(context, TargetOf(context, destination, *plan, options)).is_needed()) {
+      !staged.emplace(context, TargetOf(context, destination, *plan, options, keeper))
+           .is_needed()) {
     return;
   }
   const bool is_saved = stages.saved() != nullptr;
   const early_stop::Scope between_stages(is_saved ? Response::kInterrupt : Response::kWait);
   if (is_saved) stages.saved()->NoteInputsOf(*plan);
-  const PlanPtr whole = destination.Adapt(PlanFolders(plan, destination.folder_columns));
+  const PlanPtr whole = destination.Adapt(
+      destination.has_buckets ? PlanBuckets(plan, destination.folder_columns, options.buckets)
+                              : PlanFolders(plan, destination.folder_columns));
   const Pipeline last = Lower(stages, *whole);
   const std::string sink = fmt::format("write {} to {}", destination.format->name,
                                        is_printed ? "standard output" : destination.path);
@@ -102,13 +118,13 @@ void CheckOutput(RankContext& context, const WriteOptions& options) {
 }
 
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
-             const WriteOptions& options) {
+             const WriteOptions& options, OutputKeeper* keeper) {
   Checkpoint* checkpoint = context.checkpoint;
   const bool is_own_statement = checkpoint != nullptr && !checkpoint->is_running();
   if (is_own_statement && !checkpoint->Begin(Spell(*plan, options))) return;
   try {
     Stages stages(context, &profile);
-    Run(stages, plan, options);
+    Run(stages, plan, options, keeper);
   } catch (...) {
     if (is_own_statement) checkpoint->Abandon();
     throw;

@@ -7,9 +7,11 @@
 
 namespace riffle {
 
-/// Runs a plan stage by stage and commits its output. Collective.
+class OutputKeeper;
+
+/// Runs a plan stage by stage and commits its output. Collective. A saved table has a `keeper`.
 void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
-             const WriteOptions& options);
+             const WriteOptions& options, OutputKeeper* keeper = nullptr);
 
 /// What a checkpoint knows that write by.
 std::string SpellWrite(const Plan& plan, const WriteOptions& options);

@@ -13,12 +13,7 @@ namespace {
 
 Router BySparkHash(const SchemaPtr& schema, const std::vector<int>& columns, uint32_t parts) {
   return [=](const Batch& batch, uint64_t /*position*/) {
-    PoolVector<uint32_t> targets = SparkHashes(batch, *schema, columns);
-    for (uint32_t& target : targets) {
-      const int32_t remainder = static_cast<int32_t>(target) % static_cast<int32_t>(parts);
-      target = remainder < 0 ? remainder + parts : remainder;
-    }
-    return Grouping::Of(targets, parts);
+    return Grouping::Of(SparkPartitions(batch, *schema, columns, parts), parts);
   };
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "columns/key_filter.h"
+#include "exec/buckets/by_bucket.h"
 #include "exec/scan_exclusion.h"
 #include "expr/call.h"
 #include "expr/evaluate.h"
@@ -76,7 +77,12 @@ ScanRequest RequestFor(const ScanNode& node, const Plan& plan) {
 
 Pipeline Lower(Stages& stages, const ScanNode& node, const Plan& plan) {
   RankContext& context = stages.context();
-  auto [source, skipped_rows] = Scan(context, RequestFor(node, plan));
+  ScanRequest request = RequestFor(node, plan);
+  request.buckets = stages.buckets;
+  DatasetScan scan = Scan(context, std::move(request));
+  const int64_t skipped_rows = scan.skipped_rows;
+  std::unique_ptr<Source> source =
+      stages.buckets > 0 ? BucketsOfScan(stages, plan, std::move(scan)) : std::move(scan.source);
   const Extent total = TotalExtent(context, *source);
   const bool is_filtered = node.filter || !node.narrowings.empty();
   std::vector details = {fmt::format("{} file(s), {}{} rows, about {} in memory",

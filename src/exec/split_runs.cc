@@ -28,6 +28,11 @@ SplitRuns::SplitRuns(const Stages& stages, std::unique_ptr<Source> source, int64
   first_splits_.push_back(static_cast<int>(splits.size()));
 }
 
+SplitRuns::SplitRuns(std::unique_ptr<Source> source)
+    : source_(std::move(source)),
+      first_splits_(FirstIndices(source_->splits().size() + 1)),
+      extents_(source_->splits()) {}
+
 void SplitRuns::Consume(int run, const std::vector<int>& columns, const BatchSink& sink) const {
   for (int split = first_splits_[run]; split < first_splits_[run + 1]; ++split) {
     ReadInPlace(*source_, split, columns, sink);

@@ -12,6 +12,9 @@ class SplitRuns {
   /// at most `splits_if_saved` splits.
   SplitRuns(const Stages& stages, std::unique_ptr<Source> source, int64_t splits_if_saved = 16);
 
+  /// Makes a run of each split.
+  explicit SplitRuns(std::unique_ptr<Source> source);
+
   const SchemaPtr& schema() const { return source_->schema(); }
   const std::vector<Extent>& extents() const { return extents_; }
 

@@ -1,11 +1,13 @@
 #include <cerrno>
 
+#include <arrow/type.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "exec/key_folders.h"
 #include "exec/lanes.h"
 #include "exec/write.h"
+#include "io/bucket_names.h"
 #include "io/drafted_format.h"
 #include "io/table_folder.h"
 
@@ -74,10 +76,20 @@ void WriteFolder(RankContext& context, Source& source, const Destination& destin
                     destination.has_fixed_parts ? source.splits().size() : rounds * context.threads,
                     progress);
   std::atomic<bool> wrote = false;
-  const auto make_place = [&](const fs::path& folder, int64_t number) {
+  // A bucket passes for a last folder until it becomes a part of the name.
+  std::vector<int> keys = destination.folder_columns;
+  const int last_column = source.schema()->num_fields() - 1;
+  if (destination.has_buckets) keys.push_back(last_column);
+  const auto make_place = [&](fs::path folder, int64_t number) {
+    std::string ending = destination.part_tag;
+    if (destination.has_buckets) {
+      const std::string bucket = folder.filename();
+      ending += BucketSuffix(bucket.empty() ? 0 : std::stoi(bucket.substr(bucket.find('=') + 1)));
+      folder = folder.parent_path();
+    }
     MakeFolders(staged.path(), folder, destination.path);
     wrote = true;
-    return folder / PartName(number, lanes.total(), destination.part_extension);
+    return folder / PartName(number, lanes.total(), ending + destination.part_extension);
   };
   const auto open = [&](const OutputFormat& format, const fs::path& folder, int64_t number) {
     const fs::path name = make_place(folder, number);
@@ -109,7 +121,7 @@ void WriteFolder(RankContext& context, Source& source, const Destination& destin
       part->Add(run.Select(destination.stored_columns));
     };
     WrittenLane written = lanes.Read(lane, [&](const Batch& batch) {
-      ForEachKeyFolder(batch, *source.schema(), destination.folder_columns, write_run);
+      ForEachKeyFolder(batch, *source.schema(), keys, write_run);
     });
     if (part) finish_part();
     written.files = std::move(files);
@@ -121,8 +133,13 @@ void WriteFolder(RankContext& context, Source& source, const Destination& destin
   }
 
   // An empty result keeps all its columns.
-  if (context.comm.Any(wrote) || staged.joins_rows() || !context.comm.is_root()) return;
-  const WrittenFile empty = open(*destination.NewEncoder(source.schema()), "", 0)->Finish();
+  if (!destination.keeps_empty_result || context.comm.Any(wrote) || staged.joins_rows() ||
+      !context.comm.is_root()) {
+    return;
+  }
+  const SchemaPtr schema =
+      destination.has_buckets ? Check(source.schema()->RemoveField(last_column)) : source.schema();
+  const WrittenFile empty = open(*destination.NewEncoder(schema), "", 0)->Finish();
   if (progress != nullptr) File::OpenToRead(empty.path).Sync();
 }
 

@@ -48,6 +48,9 @@ class Checkpoint {
   /// Whether an earlier run finished any statement.
   bool has_finished_statements() const { return has_finished_statements_; }
 
+  /// Collective. Whether an earlier run got further than this one has.
+  bool IsReplaying() const { return comm_.Any(current_ < statements_.size()); }
+
   // These are for the root, and do nothing unless a statement is running.
   void NoteInput(const InputStamps& stamps);
   void NoteOutput(const fs::path& target, const fs::path& staging);

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "io/bucket_share.h"
 #include "io/row_picker.h"
 #include "io/scan_sample.h"
 #include "io/scan_skipping.h"
@@ -107,18 +108,22 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
   int64_t skipped_rows = -RowsIn(pieces);
   for (const Extent& file : dataset.extents) skipped_rows += file.rows;
   const int readers = dataset.is_on_root_only ? 1 : context.comm.size();
-  const std::vector<SizedPiece> share = ShareOf(pieces, context.comm.rank(), readers);
+  const BucketShare buckets(context.comm, dataset, request.buckets);
+  const std::vector<SizedPiece> share =
+      request.buckets > 0 ? buckets.Own(pieces) : ShareOf(pieces, context.comm.rank(), readers);
   for (auto& [index, file] : OpenTextShares(context, dataset, share)) {
     reader->Adopt(index, std::move(file));
   }
-  Splits splits = PlanSplits(context, *reader, share);
+  std::vector<int> bucket_starts;
+  Splits splits = request.buckets > 0 ? buckets.PlanSplits(context, *reader, share, bucket_starts)
+                                      : PlanSplits(context, *reader, share);
   if (must_count) {
     auto all = splits.pieces | std::views::join;
     reader->CountRows(context, {all.begin(), all.end()});
   }
   return {std::make_unique<ScanSource>(context, std::move(request), std::move(reader),
                                        std::move(splits)),
-          skipped_rows};
+          skipped_rows, std::move(bucket_starts)};
 }
 
 }  // namespace riffle

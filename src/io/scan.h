@@ -35,11 +35,15 @@ struct ScanRequest {
 
   /// If it has columns, selects by their bounds the sections that hold no wanted row.
   RowTest exclusion;
+
+  /// Unless 0, a rank gets the whole files of a run of so many buckets (bucket_names.h).
+  int buckets = 0;
 };
 
 struct DatasetScan {
   std::unique_ptr<Source> source;
-  int64_t skipped_rows = 0;  ///< On all ranks: those that folders and statistics rule out.
+  int64_t skipped_rows = 0;        ///< On all ranks: those that folders and statistics rule out.
+  std::vector<int> bucket_starts;  ///< The first split of each of the rank's buckets, and the end.
 };
 
 /// Collective. This rank's share of the rows that are not skipped: a contiguous run of them, as

@@ -15,6 +15,7 @@
 #include "base/lock_file.h"
 #include "base/record_file.h"
 #include "io/checkpoint.h"
+#include "io/output_keeper.h"
 
 namespace riffle {
 namespace {
@@ -34,6 +35,11 @@ bool Rename(const fs::path& from, const fs::path& to, unsigned flags) {
 uint64_t InodeOf(const fs::path& path) {
   struct stat status{};
   return lstat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+fs::path PlaceOf(const fs::path& name, std::error_code& error) {
+  const fs::path place = fs::weakly_canonical(fs::absolute(name), error);
+  return place.has_filename() ? place : place.parent_path();
 }
 
 std::string PrefixFor(const fs::path& place) {
@@ -118,9 +124,10 @@ StagedOutput::StagedOutput(RankContext& context, OutputTarget target)
 
 void StagedOutput::Prepare() {
   const std::string& name = target_.name.native();
+  const Owner kept = target_.keeper != nullptr ? target_.keeper->Lock() : nullptr;
+  if (target_.keeper != nullptr && !kept) return;
   std::error_code error;
-  place_ = fs::weakly_canonical(fs::absolute(name), error);
-  if (!place_.has_filename()) place_ = place_.parent_path();
+  place_ = PlaceOf(name, error);
   if (!error) fs::create_directories(place_.parent_path(), error);
   if (error) Fail("could not create {}: {}", name, error.message());
   if (checkpoint_ != nullptr && IsWithin(checkpoint_->path(), place_)) {
@@ -133,7 +140,7 @@ void StagedOutput::Prepare() {
     std::optional<LockFile> turn;  // Another job's commit would pull the folder away mid-listing.
     if (merges()) turn.emplace(CommitLockFor(place_), kCommitPatience);
     if (!CheckTarget()) return;
-    if (joins_rows_) column_check_.OfTarget(place_);
+    if (joins_rows_ && target_.keeper == nullptr) column_check_.OfTarget(place_);
   }
 
   staging_ =
@@ -206,6 +213,20 @@ bool StagedOutput::SweepAbandoned() const {
   return has_appended;
 }
 
+bool StagedOutput::IsBeingWritten(const fs::path& target) {
+  std::error_code ignored;
+  return !StagingFoldersOf(PlaceOf(target, ignored)).empty();
+}
+
+void StagedOutput::Restore(const fs::path& target, bool clears) {
+  std::error_code ignored;
+  const fs::path place = PlaceOf(target, ignored);
+  for (const fs::path& folder : StagingFoldersOf(place)) {
+    Recover(folder, place);
+    if (clears && OwnerOf(folder).empty() && IsAbandoned(folder)) RemoveStaging(folder);
+  }
+}
+
 void StagedOutput::Sweep(const fs::path& target, const fs::path& checkpoint) {
   for (const fs::path& folder : StagingFoldersOf(target)) {
     if (OwnerOf(folder) == checkpoint) RemoveStaging(folder);
@@ -236,21 +257,25 @@ void StagedOutput::Commit() {
 void StagedOutput::CommitOnRoot() {
   const bool is_durable = checkpoint_ != nullptr;
   if (target_.is_folder) File::OpenToWrite(path() / "_SUCCESS", target_.name / "_SUCCESS").Close();
+  OutputKeeper* keeper = target_.keeper;
+  const Owner kept = keeper != nullptr ? keeper->Lock() : nullptr;
+  if (keeper != nullptr && !kept) return;
   // Two jobs that merged at once would each leave out the other's parts.
   const LockFile turn(CommitLockFor(place_), kCommitPatience);
   if (!turn.is_held()) Fail("another job is stuck while it commits {}", target_.name.native());
   if (!CheckTarget()) return;  // Again: the job may have run for hours.
-  if (joins_rows_) column_check_.OfParts(place_, path());
+  if (joins_rows_ && target_.keeper == nullptr) column_check_.OfParts(place_, path());
 
   std::optional<TableMerge> merge;
   if (merges() && fs::exists(place_)) merge.emplace(place_, path(), target_);
+  if (keeper != nullptr) keeper->BeforeSwap(path());
   if (is_durable) {
     SyncFoldersBelow(staging_);
     checkpoint_->NoteOutput(place_, staging_);
   }
   litter_->Keep();  // From here on, what is in the folder tells the next run what happened.
   try {
-    if (is_durable || target_.mode == SaveMode::kAppend) {
+    if (is_durable || keeper != nullptr || target_.mode == SaveMode::kAppend) {
       WriteRecord(staging_ / "journal", Archive(Journal{InodeOf(path()), target_.job}), is_durable);
     }
     SwapIn();
@@ -259,6 +284,7 @@ void StagedOutput::CommitOnRoot() {
     throw;
   }
   FaultPoint("output-swapped");
+  if (keeper != nullptr) keeper->AfterSwap();
   if (merge) merge->RescueLatecomers(fs::exists(path()) ? path() : staging_ / "old");
   if (!is_durable) return;
   SyncFolder(place_.parent_path());

@@ -13,14 +13,17 @@
 
 namespace riffle {
 
+class OutputKeeper;
+
 struct OutputTarget {
   fs::path name;  ///< As the user wrote it.
   bool is_folder;
   SaveMode mode;
-  std::vector<std::string> keys;  ///< Of the key=value folders.
-  std::string extension;          ///< Of the parts.
-  SchemaPtr schema;               ///< Of the parts.
-  uint64_t job = 0;               ///< Equal for jobs that write the same rows.
+  std::vector<std::string> keys;   ///< Of the key=value folders.
+  std::string extension;           ///< Of the parts.
+  SchemaPtr schema;                ///< Of the parts.
+  uint64_t job = 0;                ///< Equal for jobs that write the same rows.
+  OutputKeeper* keeper = nullptr;  ///< Of a saved table.
 };
 
 /// An output that is built in a hidden folder beside its place and then swapped in, so that the
@@ -52,6 +55,13 @@ class StagedOutput {
 
   /// Undoes a swap that a kill cut in two. Returns whether the staging folder was committed.
   static bool Recover(const fs::path& staging, const fs::path& target);
+
+  /// Whether a job, running or killed, has a staging folder for the target.
+  static bool IsBeingWritten(const fs::path& target);
+
+  /// Recovers all of them, for a caller who keeps other commits out. With `clears`, also removes
+  /// those of killed jobs.
+  static void Restore(const fs::path& target, bool clears);
 
   /// Removes the staging folders that a checkpoint's runs left for a committed target.
   static void Sweep(const fs::path& target, const fs::path& checkpoint);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 #include <vector>
 
 #include <fmt/ranges.h>
@@ -14,6 +15,7 @@
 #include "base/record_file.h"
 #include "io/formats.h"
 #include "io/hive_path.h"
+#include "io/output_keeper.h"
 #include "io/schema_merge.h"
 #include "io/staged_output.h"
 
@@ -104,7 +106,8 @@ std::string DescribeKeys(const std::vector<std::string>& keys) {
 bool IsTableFile(const fs::path& path) {
   const std::string name = path.filename();
   const bool is_marker = name == "_SUCCESS" || name == "_metadata" || name == "_common_metadata" ||
-                         (name.starts_with('.') && name.ends_with(".crc"));
+                         (name.starts_with('.') && name.ends_with(".crc")) ||
+                         name.starts_with(OutputKeeper::kMarkerPrefix);
   return is_marker || FormatByExtension(path) != nullptr;
 }
 
@@ -224,14 +227,21 @@ TableMerge::TableMerge(fs::path table, const fs::path& fresh, const OutputTarget
     replaced.emplace();
   } else if (target.mode == SaveMode::kOverwritePartitions) {
     for (const fs::path& part : new_parts) replaced.insert(PartitionOf(part));
+    if (target.keeper != nullptr) {
+      std::set<fs::path> old;
+      for (const fs::path& part : old_parts) old.insert(PartitionOf(part));
+      replaced = target.keeper->Replaced(old, replaced);
+    }
   } else if (!new_parts.empty()) {
     int64_t first = 0;
     for (const fs::path& part : old_parts) first = std::max(first, NumberOf(part) + 1);
     std::ranges::sort(new_parts, std::greater(), NumberOf);  // No name is taken before it is free.
     const int64_t end = first + NumberOf(new_parts[0]) + 1;
     for (const fs::path& part : new_parts) {
-      fs::rename(fresh / part, fresh / part.parent_path() /
-                                   PartName(first + NumberOf(part), end, target.extension));
+      const std::string name = part.filename();
+      const std::string ending = name.substr(name.find_first_of("-.", kPartPrefix.size()));
+      fs::rename(fresh / part,
+                 fresh / part.parent_path() / PartName(first + NumberOf(part), end, ending));
     }
   }
 
@@ -248,6 +258,13 @@ TableMerge::TableMerge(fs::path table, const fs::path& fresh, const OutputTarget
   }
   for (const Entry& entry : old_entries) {
     if (entry.is_folder) CopyAccess(table_ / entry.path, fresh / entry.path);
+  }
+  for (const Entry& entry : std::views::reverse(old_entries)) {
+    if (!entry.is_folder || !replaced.contains(PartitionOf(entry.path / ""))) continue;
+    // Only folders that are left empty go.
+    for (fs::path up = entry.path; !up.empty() && rmdir((fresh / up).c_str()) == 0;) {
+      up = up.parent_path();
+    }
   }
 }
 

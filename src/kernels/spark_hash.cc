@@ -211,6 +211,16 @@ PoolVector<uint32_t> SparkHashes(const Batch& batch, const arrow::Schema& schema
   return Hashes<Murmur3, uint32_t>(batch, schema, columns);
 }
 
+PoolVector<uint32_t> SparkPartitions(const Batch& batch, const arrow::Schema& schema,
+                                     std::span<const int> columns, int32_t count) {
+  PoolVector<uint32_t> partitions = SparkHashes(batch, schema, columns);
+  for (uint32_t& partition : partitions) {
+    const int32_t remainder = static_cast<int32_t>(partition) % count;
+    partition = remainder < 0 ? remainder + count : remainder;
+  }
+  return partitions;
+}
+
 PoolVector<uint64_t> SparkXxHashes(const Batch& batch, const arrow::Schema& schema,
                                    std::span<const int> columns) {
   return Hashes<XxHash64, uint64_t>(batch, schema, columns);

@@ -11,7 +11,11 @@ namespace riffle {
 PoolVector<uint32_t> SparkHashes(const Batch& batch, const arrow::Schema& schema,
                                  std::span<const int> columns);
 
-/// The same for Spark's `xxhash64`.
+/// That hash modulo `count`: the partition or bucket that Spark puts each row in.
+PoolVector<uint32_t> SparkPartitions(const Batch& batch, const arrow::Schema& schema,
+                                     std::span<const int> columns, int32_t count);
+
+/// Spark's `xxhash64` of the given columns.
 PoolVector<uint64_t> SparkXxHashes(const Batch& batch, const arrow::Schema& schema,
                                    std::span<const int> columns);
 

@@ -7,6 +7,7 @@
 #include "base/fault_point.h"
 #include "columns/rebatcher.h"
 #include "comm/block_exchange.h"
+#include "shuffle/local_store.h"
 
 namespace riffle {
 
@@ -95,17 +96,11 @@ void ExchangeSplits(RankContext& context, Source& source, uint32_t partitions, c
 std::unique_ptr<PartitionStore> Subdivide(RankContext& context, const SchemaPtr& schema,
                                           const PartitionStore& store, int partition,
                                           uint32_t partitions, const Router& route) {
-  auto pieces = std::make_unique<PartitionStore>(context, *schema, 0, partitions,
-                                                 context.tuning.work_bytes / 2);
-  uint64_t position = 0;
-  Rebatcher rebatcher(context.tuning, [&](const Batch& batch) {
-    const Grouping grouping = route(batch, position);
-    pieces->Add(Block::Encode(batch, grouping, position));
-    position += batch.rows;
-  });
-  store.Read(partition, FirstIndices(schema->num_fields()), context.tuning.batch_bytes,
-             [&](Batch batch) { rebatcher.Add(std::move(batch)); });
-  rebatcher.Flush();
+  auto pieces = StoreLocally(context, *schema, partitions, route, context.tuning.work_bytes / 2,
+                             [&](const BatchSink& sink) {
+                               store.Read(partition, FirstIndices(schema->num_fields()),
+                                          context.tuning.batch_bytes, sink);
+                             });
   pieces->ShrinkTo(0);  // The thread needs its memory to work on the pieces.
   pieces->Seal();
   return pieces;

@@ -258,7 +258,7 @@ struct DescribeFunction {
 };
 
 struct Show {
-  enum What { kTables, kViews, kFunctions, kUserFunctions, kSystemFunctions, kColumns };
+  enum What { kTables, kViews, kFunctions, kUserFunctions, kSystemFunctions, kColumns, kDatabases };
 
   What what;
   std::string pattern = "*";
@@ -275,10 +275,13 @@ struct InsertDirectory {
   QueryPtr query;
 };
 
+struct TableStatement;  // table_ast.h
+using TableStatementPtr = std::shared_ptr<const TableStatement>;
+
 struct Statement {
   Place place;
   std::variant<QueryPtr, CreateView, CreateFunction, Cache, Forget, Set, Describe, DescribeFunction,
-               Show, Explain, InsertDirectory>
+               Show, Explain, InsertDirectory, TableStatementPtr>
       form;
 };
 

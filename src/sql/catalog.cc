@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "sql/warehouse/warehouse.h"
+
 namespace riffle::sql {
 namespace {
 
@@ -46,13 +48,51 @@ void Catalog::DropCachesMadeOf(const std::string& name) {
   }
 }
 
+void Catalog::BeginStatement() {
+  if (warehouse) warehouse->Refresh(*this);
+}
+
+View* Catalog::FindView(const std::string& name) {
+  const auto found = views.find(Lower(name));
+  if (found != views.end() && !std::holds_alternative<Saved>(found->second.definition)) {
+    return &found->second;
+  }
+  const Saved saved{SavedName(name)};
+  if (!warehouse || warehouse->Find(saved.name) == nullptr) return nullptr;
+  const std::string key = KeyOfSaved(saved.name);
+  return &views.try_emplace(key, View{key, saved}).first->second;
+}
+
+bool Catalog::IsSaved(const std::string& name) {
+  const View* view = FindView(name);
+  return view != nullptr && std::holds_alternative<Saved>(view->definition);
+}
+
 View& Catalog::ViewNamed(const std::string& name, const std::vector<std::string>& other_names) {
-  if (const auto found = views.find(Lower(name)); found != views.end()) return found->second;
+  if (View* view = FindView(name)) return *view;
   std::vector<std::string> names = other_names;
-  for (const auto& [key, view] : views) names.push_back(view.name);
+  for (const auto& [key, view] : views) {
+    if (!std::holds_alternative<Saved>(view.definition)) names.push_back(view.name);
+  }
+  if (warehouse) {
+    for (const auto& [saved, table] : warehouse->tables()) names.push_back(saved);
+    if (names.empty()) {
+      Fail("there is no table \"{}\"; the warehouse {} has none", name,
+           warehouse->folder().native());
+    }
+  }
   Fail("there is no table \"{}\"{}", name,
-       names.empty() ? "; name one with --table, or put a file's path in quotes"
+       names.empty() ? "; name one with --table, pass --warehouse, or put a file's path in quotes"
                      : Suggest(name, names));
+}
+
+std::string SettingOf(const Catalog& catalog, std::string_view key) {
+  std::string value;
+  for (const auto& [name, text] : catalog.settings) {
+    if (SameName(name, key)) value = Lower(text);
+  }
+  std::erase_if(value, [](char c) { return c == '\'' || c == '"'; });
+  return value;
 }
 
 }  // namespace riffle::sql

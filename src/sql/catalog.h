@@ -11,9 +11,16 @@
 
 namespace riffle::sql {
 
+class Warehouse;
+
+/// Stands for a table or view of the warehouse.
+struct Saved {
+  std::string name;
+};
+
 struct View {
   std::string name;
-  std::variant<ast::NamedQuery, Files, PlanPtr> definition;
+  std::variant<ast::NamedQuery, Files, PlanPtr, Saved> definition;
   PlanPtr cached;                     ///< Set by CACHE TABLE.
   std::set<std::string> cached_from;  ///< The views, functions and inputs that it was made of.
 };
@@ -36,11 +43,19 @@ class Catalog {
 
   void DropCachesMadeOf(const std::string& name);
 
+  /// Makes the statement that begins see what has changed in the warehouse.
+  void BeginStatement();
+
+  // These are collective if there is a warehouse, whose tables temporary views hide.
+  View* FindView(const std::string& name);
+  bool IsSaved(const std::string& name);
+
   /// Fails, with the nearest name, if there is none.
   View& ViewNamed(const std::string& name, const std::vector<std::string>& other_names = {});
 
   FileTables file_tables;
-  std::map<std::string, View> views;
+  std::shared_ptr<Warehouse> warehouse;  ///< May be null.
+  std::map<std::string, View> views;     ///< Also the saved tables that were used, by KeyOfSaved.
   std::map<std::string, ast::CreateFunction> functions;
   UserFunctions user_functions;
   std::map<std::string, std::string> settings;
@@ -49,8 +64,15 @@ class Catalog {
   int64_t now_micros = 0;
   uint64_t seed = 0;
   uint64_t statements = 0;
+  bool is_replaying = false;   ///< Definitions have passed before, and may name tables now dropped.
   std::set<std::string> used;  ///< The binder adds each view, function and input that it reads.
   uint64_t random_calls = 0;   ///< Gives each rand() its own seed.
 };
+
+inline std::string KeyOfSaved(const std::string& name) { return "default." + name; }
+
+/// The value of SET for a key in any case, in lower case and without quotes; empty if there is
+/// none.
+std::string SettingOf(const Catalog& catalog, std::string_view key);
 
 }  // namespace riffle::sql

@@ -35,8 +35,9 @@ void Apply(Catalog& catalog, const ast::CreateView& create, const Place& place) 
   if (create.files) {
     view.definition = Files{{create.files->path}, {create.files->format, create.files->options}};
   }
-  Define<View>(catalog.views, Lower(name), std::move(view),
-               [&](const View& defined) { Bind(catalog, defined, place, /*only_checks=*/true); });
+  Define<View>(catalog.views, Lower(name), std::move(view), [&](const View& defined) {
+    if (!catalog.is_replaying) Bind(catalog, defined, place, /*only_checks=*/true);
+  });
   catalog.DropCachesMadeOf(Lower(name));
 }
 
@@ -55,8 +56,9 @@ void Apply(Catalog& catalog, const ast::CreateFunction& create, const Place& pla
       FailAt(place, "two parameters are named \"{}\"", parameter.name);
     }
   }
-  Define<ast::CreateFunction>(catalog.functions, create.name, create,
-                              [&](const auto& defined) { CheckFunction(catalog, defined, place); });
+  Define<ast::CreateFunction>(catalog.functions, create.name, create, [&](const auto& defined) {
+    if (!catalog.is_replaying) CheckFunction(catalog, defined, place);
+  });
   catalog.DropCachesMadeOf(create.name);
 }
 
@@ -73,7 +75,7 @@ void Apply(Catalog& catalog, const ast::Forget& forget, const Place& place) {
     if (catalog.functions.erase(key) == 0 && !forget.if_present) {
       FailAt(place, "there is no function \"{}\" that was defined in SQL", forget.name);
     }
-  } else if (!forget.if_present || catalog.views.contains(key)) {
+  } else if (!forget.if_present || catalog.FindView(key) != nullptr) {
     At(place, [&] { catalog.ViewNamed(forget.name).cached = nullptr; });
     if (forget.what == kView) catalog.views.erase(key);
   }
@@ -90,6 +92,7 @@ void Apply(Catalog& catalog, const ast::Set& set, const Place& place) {
       {"spark.sql.orderbyordinal", {"true"}},
       {"spark.sql.parser.escapedstringliterals", {"false"}},
       {"spark.sql.session.timezone", {"utc", "etc/utc", "gmt", "z", "+00:00"}},
+      {"spark.sql.storeassignmentpolicy", {"ansi"}},
       {"spark.sql.timestamptype", {"timestamp_ltz"}}};
   const std::string key = Lower(set.key);
   const std::string text = set.value.value_or("");
@@ -102,6 +105,8 @@ void Apply(Catalog& catalog, const ast::Set& set, const Place& place) {
     FailAt(place, "{} = {} is not supported: riffle follows Spark 4's defaults, in UTC", set.key,
            text);
   }
+  std::erase_if(catalog.settings,
+                [&](const auto& setting) { return SameName(setting.first, key); });
   catalog.settings[set.key] = text;
 }
 

@@ -12,13 +12,14 @@
 #include "expr/call.h"
 #include "plan/builders.h"
 #include "sql/binder/binder.h"
+#include "sql/warehouse/warehouse.h"
 
 namespace riffle::sql {
 namespace {
 
 using TextRows = std::vector<std::vector<std::string>>;
 
-PlanPtr WithConstant(const PlanPtr& table, const std::string& name, const ExprPtr& value) {
+PlanPtr WithColumn(const PlanPtr& table, const std::string& name, const ExprPtr& value) {
   Exprs columns = AllColumns(*table);
   std::vector<std::string> names = table->schema->field_names();
   columns.push_back(value);
@@ -33,22 +34,6 @@ bool Matches(const std::string& pattern, const std::string& name) {
         return fnmatch(arrow::internal::TrimString(std::string(choice)).c_str(), name.c_str(),
                        FNM_CASEFOLD) == 0;
       });
-}
-
-/// As Spark writes a type: in lower case but for its members' names, and without spaces.
-std::string LowerCaseName(const arrow::DataType& type) {
-  if (!arrow::is_nested(type.id())) return Lower(SqlName(type));
-  const bool is_map = type.id() == arrow::Type::MAP;
-  const bool is_struct = type.id() == arrow::Type::STRUCT;
-  std::vector<std::string> parts;
-  for (const auto& field : (is_map ? *type.field(0)->type() : type).fields()) {
-    parts.push_back((is_struct ? field->name() + ':' : "") + LowerCaseName(*field->type()));
-  }
-  return fmt::format("{}<{}>",
-                     is_map      ? "map"
-                     : is_struct ? "struct"
-                                 : "array",
-                     fmt::join(parts, ","));
 }
 
 TextRows FunctionRows(const Catalog& catalog, ast::Show::What what) {
@@ -73,6 +58,26 @@ TextRows FunctionRows(const Catalog& catalog, ast::Show::What what) {
   }
   std::ranges::sort(rows);
   return rows;
+}
+
+PlanPtr ShowTables(Catalog& catalog, const ast::Show& show) {
+  const bool only_views = show.what == ast::Show::kViews;
+  TextRows rows;
+  if (catalog.warehouse) {
+    for (const auto& [name, table] : catalog.warehouse->tables()) {
+      if (!only_views || table.kind == SavedTable::kView) rows.push_back({"default", name});
+    }
+  }
+  constexpr std::string_view kGlobal = "global_temp.";
+  for (const auto& [key, view] : catalog.views) {
+    if (std::holds_alternative<Saved>(view.definition)) continue;
+    const bool is_global = key.starts_with(kGlobal);
+    rows.push_back({is_global ? "global_temp" : "", key.substr(is_global ? kGlobal.size() : 0)});
+  }
+  std::erase_if(rows, [&](const auto& row) { return !Matches(show.pattern, row[1]); });
+  const PlanPtr table = TextTable({"namespace", only_views ? "viewName" : "tableName"}, rows);
+  const ExprPtr is_saved = Call("=", {AllColumns(*table)[0], TextLiteral("default")});
+  return WithColumn(table, "isTemporary", Call("not", {is_saved}));
 }
 
 void AddLines(const Plan& plan, size_t depth, std::set<const Plan*>& shown, std::string& text) {
@@ -102,13 +107,28 @@ PlanPtr TextTable(const std::vector<std::string>& columns, const TextRows& rows)
   return PlanValues(std::move(batch), arrow::schema(fields));
 }
 
+std::string LowerCaseName(const arrow::DataType& type) {
+  if (!arrow::is_nested(type.id())) return Lower(SqlName(type));
+  const bool is_map = type.id() == arrow::Type::MAP;
+  const bool is_struct = type.id() == arrow::Type::STRUCT;
+  std::vector<std::string> parts;
+  for (const auto& field : (is_map ? *type.field(0)->type() : type).fields()) {
+    parts.push_back((is_struct ? field->name() + ':' : "") + LowerCaseName(*field->type()));
+  }
+  return fmt::format("{}<{}>",
+                     is_map      ? "map"
+                     : is_struct ? "struct"
+                                 : "array",
+                     fmt::join(parts, ","));
+}
+
 PlanPtr DescribeColumns(const Plan& table) {
   TextRows rows;
   for (const auto& field : table.schema->fields()) {
     rows.push_back({field->name(), LowerCaseName(*field->type())});
   }
-  return WithConstant(TextTable({"col_name", "data_type"}, rows), "comment",
-                      NullLiteral(arrow::utf8()));
+  return WithColumn(TextTable({"col_name", "data_type"}, rows), "comment",
+                    NullLiteral(arrow::utf8()));
 }
 
 PlanPtr DescribeFunction(const Catalog& catalog, const std::string& name) {
@@ -131,15 +151,9 @@ PlanPtr Show(Catalog& catalog, const ast::Show& show) {
     }
     return TextTable({"col_name"}, rows);
   }
+  if (show.what == ast::Show::kDatabases) return TextTable({"namespace"}, {{"default"}});
   if (show.what == ast::Show::kTables || show.what == ast::Show::kViews) {
-    constexpr std::string_view kGlobal = "global_temp.";
-    for (const auto& [key, view] : catalog.views) {
-      const bool is_global = key.starts_with(kGlobal);
-      const std::string name = key.substr(is_global ? kGlobal.size() : 0);
-      if (Matches(show.pattern, name)) rows.push_back({is_global ? "global_temp" : "", name});
-    }
-    const char* heading = show.what == ast::Show::kTables ? "tableName" : "viewName";
-    return WithConstant(TextTable({"namespace", heading}, rows), "isTemporary", BoolLiteral(true));
+    return ShowTables(catalog, show);
   }
   rows = FunctionRows(catalog, show.what);
   std::erase_if(rows, [&](const auto& row) { return !Matches(show.pattern, row[0]); });

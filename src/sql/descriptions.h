@@ -10,6 +10,9 @@ namespace riffle::sql {
 PlanPtr TextTable(const std::vector<std::string>& columns,
                   const std::vector<std::vector<std::string>>& rows);
 
+/// As Spark writes a type: in lower case but for its members' names, and without spaces.
+std::string LowerCaseName(const arrow::DataType& type);
+
 PlanPtr DescribeColumns(const Plan& table);
 PlanPtr DescribeFunction(const Catalog& catalog, const std::string& name);
 PlanPtr Show(Catalog& catalog, const ast::Show& show);

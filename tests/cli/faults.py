@@ -83,13 +83,17 @@ def preloaded(source):
     }
 
 
-def without_rename_flags():
+def without_rename_flags(locks=True):
     """The environment in which renames are as on NFS and Lustre, which cannot exchange names."""
-    return preloaded("""
+    no_locks = "" if locks else "int flock(int file, int how) { return errno = ENOSYS, -1; }"
+    return preloaded(
+        no_locks
+        + """
         int renameat(int, const char*, int, const char*);
         int renameat2(int a, const char* from, int b, const char* to, unsigned flags) {
             return flags == 0 ? renameat(a, from, b, to) : (errno = EINVAL, -1);
-        }""")
+        }"""
+    )
 
 
 def has_fired():

@@ -7,6 +7,8 @@
 #include "exec/aggregate/final_aggregation.h"
 #include "exec/aggregate/group_keys.h"
 #include "exec/aggregate/local_aggregation.h"
+#include "exec/buckets/bucket_aggregate.h"
+#include "exec/buckets/by_bucket.h"
 #include "exec/exchange_stage.h"
 #include "plan/builders.h"
 
@@ -67,11 +69,23 @@ Pipeline Lower(Stages& stages, const AggregateNode& node, const Plan& plan) {
   const Aggregates aggregates(node.calls);
   const SchemaPtr stored = KeysAndStates(node.keys, aggregates);
   const std::string keys = Describe(FirstIndices(node.keys.size()), *plan.schema);
+  Exprs exprs = node.keys;
+  exprs.insert(exprs.end(), aggregates.inputs().begin(), aggregates.inputs().end());
+  Branches branches = WithoutExpansions({node.input, {exprs}});
+  if (std::vector<Pipeline> buckets = LowerByBucket(stages, plan, {branches.input});
+      !buckets.empty()) {
+    Pipeline& input = buckets[0];
+    input.name += fmt::format(" > bucket aggregate({})", keys);
+    input.source = AggregateLocally(context, SplitRuns(std::move(input.source)),
+                                    std::move(branches.exprs), aggregates, stored);
+    input.source =
+        stages.only_explains()
+            ? std::make_unique<Placeholder>(plan.schema, *input.source)
+            : AggregateBuckets(context, std::move(input.source), aggregates, plan.schema);
+    return std::move(input);
+  }
   ExchangeStage stage(stages, plan);
   if (!stage.restored()) {
-    Exprs exprs = node.keys;
-    exprs.insert(exprs.end(), aggregates.inputs().begin(), aggregates.inputs().end());
-    Branches branches = WithoutExpansions({node.input, {exprs}});
     Pipeline input = Lower(stages, *branches.input);
     input.name += " > local aggregate";
     if (branches.exprs.size() > 1) input.name += fmt::format(" x{}", branches.exprs.size());

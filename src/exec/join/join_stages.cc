@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/hash.h"
+#include "exec/buckets/bucket_join.h"
 #include "exec/exchange_stage.h"
 #include "exec/join/broadcast_join.h"
 #include "exec/join/held_source.h"
@@ -265,6 +266,7 @@ class JoinLowering {
 }  // namespace
 
 Pipeline Lower(Stages& stages, const JoinNode& node, const Plan& plan) {
+  if (std::optional<Pipeline> joined = JoinByBucket(stages, node, plan)) return std::move(*joined);
   return JoinLowering(stages, node, plan).Run();
 }
 

@@ -41,6 +41,7 @@ ExprPtr Block::BindCall(const Term& call) {
   const auto function = defined.find(call.name);
   ExprPtr value;
   if (function != defined.end()) {
+    RefuseInSavedView(context_.binding, "temporary function", call.name);
     if (function->second.table) Fail("{} gives a table, so it belongs in FROM", call.name);
     value = Inline(function->second,
                    MatchArguments(context_, function->second, UnsettledArguments(call.args)));

@@ -88,6 +88,8 @@ PlanPtr BindView(Binding& binding, const View& view, const Place& place) {
     entry->second = BindNamedQuery({binding}, *named);
   } else if (const auto* files = std::get_if<Files>(&view.definition)) {
     entry->second = binding.catalog.Read(*files);
+  } else if (const auto* saved = std::get_if<Saved>(&view.definition)) {
+    entry->second = BindSaved(binding, saved->name);
   } else {
     entry->second = std::get<PlanPtr>(view.definition);
   }

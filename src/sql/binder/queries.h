@@ -18,6 +18,12 @@ PlanPtr BindView(Binding& binding, const View& view, const Place& place);
 PlanPtr InlineTable(const Context& context, const ast::CreateFunction& function,
                     const Visibles& arguments);
 
+// saved_tables.cc
+PlanPtr BindSaved(Binding& binding, const std::string& name);
+
+/// Fails if a saved view is being bound, which must not use `what`.
+void RefuseInSavedView(const Binding& binding, std::string_view what, std::string_view name);
+
 // select.cc
 PlanPtr BindSelect(const Context& context, const ast::Select& select, const Place& place);
 
@@ -29,6 +35,7 @@ void Unify(std::vector<Exprs>& rows, const char* what);
 
 // relations.cc
 Table BindRelation(const Context& context, const ast::Relation& relation, const JoinHints& hints);
+ast::Names NameOf(const Context& context, const ast::NamedTable& table);
 void Rename(Visibles& columns, const std::string& table, const ast::Names& names);
 
 /// Adds the generator's columns to the block's plan, and returns them.

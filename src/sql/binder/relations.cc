@@ -1,5 +1,7 @@
 // The tables of a FROM clause.
 
+#include <filesystem>
+
 #include <arrow/type.h>
 
 #include "columns/take.h"
@@ -19,18 +21,9 @@ class RelationBinder {
       : context_(context), hints_(hints), place_(place), catalog_(context.binding.catalog) {}
 
   Table operator()(const ast::NamedTable& table) const {
-    ast::Names name = table.name;
-    if (table.computed_name) {
-      const ExprPtr text = BindConstant(context_, *table.computed_name, "IDENTIFIER");
-      if (text->value.IsNull(0) || TypeOf(*text->type).kind != ColumnType::kText) {
-        Fail("IDENTIFIER needs text");
-      }
-      name = {std::string(text->value.BytesAt(0))};
-    }
-    if (name.size() == 2 && !SameName(name[0], "global_temp")) {
-      ReadOptions options = catalog_.read_options;
-      options.format = name[0];
-      return TableOf(catalog_.Read({{name[1]}, options}), name[1]);
+    const ast::Names name = NameOf(context_, table);
+    if (name.size() == 2 && !SameName(name[0], "global_temp") && !SameName(name[0], "default")) {
+      return TableOf(ReadPath(name[1], name[0]), name[1]);
     }
     std::vector<std::string> common_names;
     for (const Scope* scope = context_.scope; scope != nullptr; scope = scope->parent) {
@@ -38,13 +31,18 @@ class RelationBinder {
       common_names.push_back(scope->common_table->definition->name);
       if (SameName(common_names.back(), Dotted(name))) return TableOf(PlanOf(*scope), name[0]);
     }
-    const View& view = catalog_.ViewNamed(Dotted(name), common_names);
+    std::string whole = Dotted(name);
+    if (!context_.binding.view_folder.empty() && catalog_.IsSaved(KeyOfSaved(Lower(whole)))) {
+      whole = KeyOfSaved(whole);
+    }
+    const View& view = catalog_.ViewNamed(whole, common_names);
+    if (!std::holds_alternative<Saved>(view.definition)) {
+      RefuseInSavedView(context_.binding, "temporary view", whole);
+    }
     return TableOf(BindView(context_.binding, view, place_), name.back());
   }
 
-  Table operator()(const ast::FileTable& file) const {
-    return TableOf(catalog_.Read({{file.path}, catalog_.read_options}));
-  }
+  Table operator()(const ast::FileTable& file) const { return TableOf(ReadPath(file.path, "")); }
 
   Table operator()(const ast::InlineTable& values) const {
     std::vector<Exprs> rows;
@@ -88,6 +86,7 @@ class RelationBinder {
       }
       Fail("there is no table function \"{}\"{}", call.name, Suggest(call.name, names));
     }
+    RefuseInSavedView(context_.binding, "temporary function", call.name);
     const Exprs args = block.BindArguments(call);
     if (!ColumnsOf(args).empty()) {
       Fail("a table function's arguments cannot hold a subquery or rand()");
@@ -133,6 +132,14 @@ class RelationBinder {
     return WithHiddenColumns(context_.binding, Table::Of(plan, name), name);
   }
 
+  PlanPtr ReadPath(const std::string& path, const std::string& format) const {
+    const std::string& folder = context_.binding.view_folder;
+    if (path == "-") RefuseInSavedView(context_.binding, "standard input", path);
+    ReadOptions options = folder.empty() ? catalog_.read_options : ReadOptions();
+    if (!format.empty()) options.format = format;
+    return catalog_.Read({{std::filesystem::path(folder) / path}, options});
+  }
+
   PlanPtr PlanOf(const Scope& scope) const {
     CommonTable& table = *scope.common_table;
     if (table.plan) return table.plan;
@@ -166,6 +173,15 @@ class RelationBinder {
 };
 
 }  // namespace
+
+ast::Names NameOf(const Context& context, const ast::NamedTable& table) {
+  if (!table.computed_name) return table.name;
+  const ExprPtr text = BindConstant(context, *table.computed_name, "IDENTIFIER");
+  if (text->value.IsNull(0) || TypeOf(*text->type).kind != ColumnType::kText) {
+    Fail("IDENTIFIER needs text");
+  }
+  return {std::string(text->value.BytesAt(0))};
+}
 
 void Rename(Visibles& columns, const std::string& table, const ast::Names& names) {
   std::erase_if(columns, [](const Visible& column) { return column.hidden; });

@@ -58,6 +58,8 @@ struct Binding {
   int64_t outer_references = 0;
   std::map<const View*, PlanPtr> views;  ///< Null while it is being bound.
   std::map<PlanPtr, int> heights;
+  std::string
+      view_folder;  ///< Within a saved view, which sees nothing of the session: its paths' start.
   ast::Terms conditions;  ///< Of WHERE and ON so far, from which the folders to open are guessed.
   bool has_hidden_columns = false;  ///< Whether tables get them.
   HiddenColumnCarrier carrier{{kFilePath, kFileName, kFileSize, kFileTime, kRowInFile, kRowIndex}};

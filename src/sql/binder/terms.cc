@@ -73,6 +73,7 @@ ExprPtr Block::BindForm(const Term& term) {
     case Term::kLiteral:
       return term.value;
     case Term::kParameter:
+      RefuseInSavedView(context_.binding, "parameter", term.name);
       return ParameterValue(ParameterText(context_.binding.catalog, term.name));
     case Term::kName:
       return BindName(term);

@@ -42,6 +42,25 @@ ast::QueryPtr ParseQuery(Tokens& in);
 ast::QueryPtr ParseQueryInParentheses(Tokens& in);
 bool IsQuery(const Tokens& in, size_t ahead = 0);
 ast::QueryPtr SelectAllOf(const ast::RelationPtr& table);
+std::vector<ast::NamedQuery> ParseWith(Tokens& in);
+
+/// A query within the scope of a WITH that was read before it.
+ast::QueryPtr WithCommonTables(std::vector<ast::NamedQuery> with, const ast::QueryPtr& query);
+
+// statements.cc
+std::string ParseOptionName(Tokens& in);
+
+/// (key [=] value, ...)
+FormatSettings ParseOptions(Tokens& in);
+
+// table_statements.cc
+/// These begin after CREATE [OR REPLACE], INSERT and DESCRIBE.
+ast::TableStatementPtr ParseCreateSaved(Tokens& in, bool replaces);
+ast::TableStatementPtr ParseInsertInto(Tokens& in, std::vector<ast::NamedQuery> with);
+ast::TableStatementPtr ParseDescribeTable(Tokens& in);
+
+/// Any other statement about a saved table; null if none follows.
+ast::TableStatementPtr ParseTableStatement(Tokens& in);
 
 // group_by.cc
 ast::GroupBy ParseGroupBy(Tokens& in);

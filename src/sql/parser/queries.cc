@@ -127,6 +127,8 @@ void ParseArrangement(Tokens& in, ast::Select& select) {
   if (in.Accept("offset")) select.offset = ParseTerm(in);
 }
 
+}  // namespace
+
 std::vector<ast::NamedQuery> ParseWith(Tokens& in) {
   if (!in.Accept("with")) return {};
   if (in.Is("recursive") && !in.IsAny({"as", "("}, 1)) in.Unsupported("WITH RECURSIVE");
@@ -139,7 +141,12 @@ std::vector<ast::NamedQuery> ParseWith(Tokens& in) {
   });
 }
 
-}  // namespace
+ast::QueryPtr WithCommonTables(std::vector<ast::NamedQuery> with, const ast::QueryPtr& query) {
+  if (with.empty()) return query;
+  Query whole = query->with.empty() ? *query : AsSubquery(*query);
+  whole.with = std::move(with);
+  return std::make_shared<Query>(std::move(whole));
+}
 
 bool IsQuery(const Tokens& in, size_t ahead) {
   // In ((SELECT 1) + 2) the outer parentheses hold no query.

@@ -3,26 +3,25 @@
 
 #include "sql/parser/grammar.h"
 #include "sql/parser/parser.h"
+#include "sql/table_ast.h"
 
 namespace riffle::sql {
 namespace {
 
 using Form = decltype(ast::Statement::form);
 
+constexpr std::string_view kOtherDatabase =
+    "a database other than default (use another --warehouse)";
+
 std::string ParseFullName(Tokens& in) { return fmt::to_string(fmt::join(in.DottedName(), ".")); }
 
 /// USING format OPTIONS (key [=] value, ...)
 void ParseStorage(Tokens& in, ast::Storage& storage) {
   if (in.AcceptAny({"using", "stored as"})) storage.format = Lower(in.Name());
-  if (!in.Accept("options (")) return;
-  do {
-    const std::string key = in.Peek().kind == Token::kString ? in.Next().text : ParseFullName(in);
-    in.Accept("=");
-    if (in.Peek().kind == Token::kSymbol) in.Unexpected("a value");
-    const std::string value = in.Peek().kind == Token::kString ? in.String() : in.Next().text;
+  if (!in.Accept("options")) return;
+  for (const auto& [key, value] : ParseOptions(in)) {
     (SameName(key, "path") ? storage.path : storage.options[key]) = value;
-  } while (in.Accept(","));
-  in.Expect(")");
+  }
 }
 
 ast::CreateView ParseCreateView(Tokens& in, bool is_global, bool replaces) {
@@ -101,9 +100,11 @@ Form ParseCreate(Tokens& in) {
   const bool replaces = in.Accept("or replace");
   const bool is_global = in.Accept("global");
   if (!in.AcceptAny({"temporary", "temp"})) {
-    if (in.IsAny({"view", "function"})) {
-      in.Unsupported(fmt::format("a {} that outlives the job (add TEMPORARY)", in.Peek().text));
+    if (!is_global && in.IsAny({"table", "external", "view"})) {
+      return ParseCreateSaved(in, replaces);
     }
+    if (in.Is("function")) in.Unsupported("a function that outlives the job (add TEMPORARY)");
+    if (in.IsAny({"database", "schema"})) in.Unsupported(kOtherDatabase);
     in.Unsupported("CREATE " + Upper(in.Peek().text));
   }
   if (!is_global && in.Accept("function")) return ParseCreateFunction(in, replaces);
@@ -127,7 +128,6 @@ ast::Forget ParseForget(Tokens& in, ast::Forget::What what) {
 }
 
 ast::Forget ParseDrop(Tokens& in) {
-  if (in.AcceptAny({"view", "table"})) return ParseForget(in, ast::Forget::kView);
   if (!in.AcceptAny({"function", "temporary function", "temp function"})) {
     in.Unsupported("DROP " + Upper(in.Peek().text));
   }
@@ -148,9 +148,7 @@ Form ParseDescribe(Tokens& in) {
     return ast::DescribeFunction{Lower(in.Next().text)};
   }
   if (in.Accept("query") || (IsQuery(in) && !in.Is("table"))) return ast::Describe{ParseQuery(in)};
-  in.Accept("table");
-  in.AcceptAny({"extended", "formatted"});
-  return ast::Describe{SelectAllOf(ParseTableName(in))};
+  return ParseDescribeTable(in);
 }
 
 ast::Show ParseShow(Tokens& in) {
@@ -163,6 +161,8 @@ ast::Show ParseShow(Tokens& in) {
     show.what = kTables;
   } else if (in.Accept("views")) {
     show.what = kViews;
+  } else if (in.AcceptAny({"databases", "schemas", "namespaces"})) {
+    show.what = kDatabases;
   } else if (in.Accept("user functions")) {
     show.what = kUserFunctions;
   } else if (in.Accept("system functions")) {
@@ -170,16 +170,18 @@ ast::Show ParseShow(Tokens& in) {
   } else if (!in.AcceptAny({"functions", "all functions"})) {
     in.Unsupported("SHOW " + Upper(in.Peek().text));
   }
-  in.AcceptAny({"in global_temp", "from global_temp"});
+  if (in.AcceptAny({"in", "from"}) && !in.AcceptAny({"global_temp", "default"})) {
+    in.Unsupported(kOtherDatabase);
+  }
   if (in.Accept("like") || in.Peek().kind == Token::kString || in.IsName()) {
     show.pattern = in.IsName() ? in.Name() : in.String();
   }
   return show;
 }
 
-ast::InsertDirectory ParseInsert(Tokens& in) {
+Form ParseInsert(Tokens& in, std::vector<ast::NamedQuery> with) {
   if (!in.AcceptAny({"overwrite directory", "overwrite local directory"})) {
-    in.Unsupported("INSERT into a table (use INSERT OVERWRITE DIRECTORY)");
+    return ParseInsertInto(in, std::move(with));
   }
   const Place first = in.Here();
   ast::InsertDirectory insert;
@@ -187,11 +189,51 @@ ast::InsertDirectory ParseInsert(Tokens& in) {
   if (in.Is("row format")) in.Unsupported("ROW FORMAT (write USING csv)");
   ParseStorage(in, insert.target);
   if (insert.target.path.empty()) FailAt(first, "INSERT OVERWRITE DIRECTORY needs a path");
-  insert.query = ParseQuery(in);
+  insert.query = WithCommonTables(std::move(with), ParseQuery(in));
   return insert;
 }
 
+/// Whether WITH ... INSERT follows.
+bool IsInsertAfterWith(const Tokens& in) {
+  if (!in.Is("with")) return false;
+  for (size_t ahead = 1; in.Peek(ahead).kind != Token::kEnd && !in.Is(";", ahead); ++ahead) {
+    if (!in.Is("(", ahead)) continue;
+    ahead = in.ClosingOf(ahead);
+    if (!in.IsAny({",", "as", "("}, ahead + 1)) return in.Is("insert", ahead + 1);
+  }
+  return false;
+}
+
+/// The query whose rows a statement writes; null if there is none.
+ast::QueryPtr QueryOf(const Form& form) {
+  if (const auto* insert = std::get_if<ast::InsertDirectory>(&form)) return insert->query;
+  const auto* table = std::get_if<ast::TableStatementPtr>(&form);
+  if (table == nullptr) return nullptr;
+  const auto* insert = std::get_if<ast::Insert>(&(*table)->form);
+  return insert != nullptr ? insert->query : std::get<ast::CreateTable>((*table)->form).query;
+}
+
+ast::Explain ParseExplain(Tokens& in) {
+  const bool analyzes = in.Accept("analyze");
+  in.AcceptAny({"extended", "formatted", "cost", "logical"});
+  const Place first = in.Here();
+  const ast::QueryPtr query = in.Accept("insert")   ? QueryOf(ParseInsert(in, {}))
+                              : in.Accept("create") ? QueryOf(ParseCreate(in))
+                                                    : ParseQuery(in);
+  if (!query) FailAt(first, "this has no query to explain");
+  return {query, analyzes};
+}
+
+template <class Parse>
+auto ParseWhole(Script script, const Parse& parse) {
+  Tokens in(std::make_shared<Script>(std::move(script)));
+  auto whole = parse(in);
+  if (in.Peek().kind != Token::kEnd) in.Unexpected("the end");
+  return whole;
+}
+
 Form ParseForm(Tokens& in) {
+  if (ast::TableStatementPtr statement = ParseTableStatement(in)) return statement;
   if (in.Accept("create")) return ParseCreate(in);
   if (in.Accept("cache")) return ParseCache(in);
   if (in.Accept("uncache table")) return ParseForget(in, ast::Forget::kCache);
@@ -202,20 +244,45 @@ Form ParseForm(Tokens& in) {
   if (in.Accept("set")) return ParseSet(in);
   if (in.AcceptAny({"describe", "desc"})) return ParseDescribe(in);
   if (in.Accept("show")) return ParseShow(in);
-  if (in.Accept("insert")) return ParseInsert(in);
-  if (in.Accept("explain")) {
-    const bool analyzes = in.Accept("analyze");
-    in.AcceptAny({"extended", "formatted", "cost", "logical"});
-    return ast::Explain{in.Accept("insert") ? ParseInsert(in).query : ParseQuery(in), analyzes};
+  if (in.Is("insert") || IsInsertAfterWith(in)) {
+    std::vector<ast::NamedQuery> with = ParseWith(in);
+    in.Expect("insert");
+    return ParseInsert(in, std::move(with));
   }
-  if (in.IsAny({"update", "delete", "merge", "alter", "truncate", "use", "declare", "analyze",
-                "load", "add", "msck", "begin", "execute", "call", "grant"})) {
+  if (in.Accept("explain")) return ParseExplain(in);
+  if (in.Accept("use")) {
+    in.AcceptAny({"database", "schema", "namespace"});
+    if (!in.Accept("default")) in.Unsupported(kOtherDatabase);
+    return ast::Forget{.what = ast::Forget::kCache, .if_present = true};  // Does nothing.
+  }
+  if (in.IsAny({"update", "delete", "merge", "alter", "declare", "analyze", "load", "add", "begin",
+                "execute", "call", "grant"})) {
     in.Unsupported(Upper(in.Peek().text));
   }
   return ParseQuery(in);
 }
 
 }  // namespace
+
+std::string ParseOptionName(Tokens& in) {
+  return in.Peek().kind == Token::kString ? in.Next().text : ParseFullName(in);
+}
+
+FormatSettings ParseOptions(Tokens& in) {
+  FormatSettings options;
+  in.Expect("(");
+  do {
+    std::string& value = options[ParseOptionName(in)];
+    in.Accept("=");
+    if (in.Peek().kind == Token::kSymbol) in.Unexpected("a value");
+    value = in.Peek().kind == Token::kString ? in.String() : in.Next().text;
+  } while (in.Accept(","));
+  in.Expect(")");
+  return options;
+}
+
+ast::QueryPtr ParseOneQuery(Script script) { return ParseWhole(std::move(script), ParseQuery); }
+ast::TermPtr ParseOneTerm(Script script) { return ParseWhole(std::move(script), ParseTerm); }
 
 std::vector<ast::Statement> Parse(Script script) {
   Tokens in(std::make_shared<Script>(std::move(script)));

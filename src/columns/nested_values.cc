@@ -82,7 +82,7 @@ bool IsOneWord(ColumnType type) {
 
 /// Calls `action` with a constant for a type that IsOneWord, so that its loops do not test it.
 template <class Action>
-void WithConstantType(ColumnType type, const Action& action) {
+[[gnu::flatten]] void WithConstantType(ColumnType type, const Action& action) {
   WithUnsigned(type.width, [&]<class Bits>(Bits) {
     const auto as = [&]<ColumnType::Kind kKind> {
       action.template operator()<ColumnType{kKind, sizeof(Bits)}>();

@@ -16,6 +16,7 @@
 #include "base/error.h"
 #include "columns/take.h"
 #include "io/formats.h"
+#include "io/hdf5/hdf5_format.h"
 #include "io/schema_merge.h"
 #include "io/standard_input.h"
 #include "io/text/text_discovery.h"
@@ -61,7 +62,8 @@ Summary SummarizeFiles(RankContext& context, const Dataset& dataset, Dataset::Ca
     if ((format == nullptr || format->is_text()) && dataset.tables[index].empty()) {
       return text.Add(index, format != nullptr ? format->name : "");
     }
-    const auto file = OpenTableFile(path, dataset.format, dataset.tables[index]);
+    const auto file = OpenTableFile(path, dataset.format, dataset.tables[index],
+                                    dataset.listing->options.options);
     for (const Extent& section : file->sections()) summary.extents[index - first] += section;
     const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
     const std::lock_guard lock(mutex);
@@ -136,6 +138,17 @@ arrow::FieldVector StoredFields(const Dataset& dataset,
   return declared ? declared->fields() : merger.fields();
 }
 
+/// An HDF5 file without the table adds no rows, but one of them must have it.
+void RefuseAbsentTable(const Dataset& dataset) {
+  if (dataset.paths.empty() || dataset.text || dataset.is_on_root_only) return;
+  const std::string& path = dataset.paths[0];
+  ReadingFile(path, [&] {
+    if (!dataset.tables[0].empty() || FormatOfFile(path, dataset.format) == &FormatNamed("hdf5")) {
+      FailForLackOfHdf5Table(path, dataset.tables[0]);
+    }
+  });
+}
+
 void AddFolderColumns(Dataset& dataset, Rows files, arrow::FieldVector& fields) {
   const std::vector<Listing::FolderColumn>& columns = dataset.listing->folder_columns;
   arrow::FieldVector keys;
@@ -194,6 +207,7 @@ std::shared_ptr<const Dataset> Dataset::Open(RankContext& context,
   dataset->text = text.Finish(dataset->is_on_root_only, care == kTrial);
   if (dataset->text) schemas[dataset->text->files.begin()->first] = AdoptText(*dataset);
   arrow::FieldVector fields = StoredFields(*dataset, schemas);
+  if (fields.empty() && files.size() == table.files.size()) RefuseAbsentTable(*dataset);
   dataset->stored_columns = static_cast<int>(fields.size());
   AddFolderColumns(*dataset, files, fields);
   if (fields.empty()) {

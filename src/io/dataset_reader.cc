@@ -132,8 +132,9 @@ std::shared_ptr<const OpenFile> DatasetReader::OpenOrReuse(int index) const {
     const auto kept = cache_.files.find(index);
     if (kept != cache_.files.end() && kept->second->version == version) return kept->second;
   }
-  const auto opened =
-      Opened(dataset_, index, OpenTableFile(path, dataset_.format, dataset_.tables[index]));
+  const auto opened = Opened(dataset_, index,
+                             OpenTableFile(path, dataset_.format, dataset_.tables[index],
+                                           dataset_.listing->options.options));
   opened->version = version;
   const int64_t rows = opened->section_ends.empty() ? 0 : opened->section_ends.back();
   if (rows != dataset_.extents[index].rows) Fail("it changed while the job was running");

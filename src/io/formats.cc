@@ -17,10 +17,10 @@
 namespace riffle {
 namespace {
 
-/// For a format whose files are one table each, and state the encoding of their text.
+/// For a format whose files are one table each.
 template <std::unique_ptr<TableFile> (*kOpen)(const fs::path&)>
 std::unique_ptr<TableFile> Whole(const fs::path& path, const std::string& table,
-                                 const std::string& /*encoding*/) {
+                                 const FormatSettings& /*options*/) {
   if (!table.empty()) Fail("only an HDF5 file has tables such as {}", table);
   return kOpen(path);
 }
@@ -101,13 +101,13 @@ const Format* FormatOfFile(const fs::path& path, const std::string& format) {
 }
 
 std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format,
-                                         const std::string& table, const std::string& encoding) {
+                                         const std::string& table, const FormatSettings& options) {
   const Format* found = FormatOfFile(path, format);
   // After a user block, the magic bytes of HDF5 are not the first.
   if (!table.empty() && (found == nullptr || found->is_text())) found = &FormatNamed("hdf5");
   if (found == nullptr || found->open == nullptr) Fail("it is neither Parquet nor Arrow IPC");
   if (File::OpenToRead(path).Size() == 0) Fail("the file is empty");
-  return found->open(path, table, encoding);
+  return found->open(path, table, options);
 }
 
 }  // namespace riffle

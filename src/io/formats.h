@@ -7,6 +7,7 @@
 
 #include "io/output_format.h"
 #include "io/table_file.h"
+#include "riffle/options.h"
 
 namespace riffle {
 
@@ -19,7 +20,7 @@ struct Format {
   std::vector<std::string_view> magics;
   /// Null for text.
   std::unique_ptr<TableFile> (*open)(const fs::path&, const std::string& table,
-                                     const std::string& encoding);
+                                     const FormatSettings& options);
   std::unique_ptr<OutputFormat> (*writer)(const FormatOptions&);
 };
 
@@ -35,10 +36,10 @@ bool HasForeignExtension(const fs::path& path);
 /// none of them says, which leaves text of some kind.
 const Format* FormatOfFile(const fs::path& path, const std::string& format);
 
-/// Opens a file that is not text. `table` is that of an input PATH:/table, and `encoding` that of
-/// strings whose file states none.
+/// Opens a file that is not text. `table` is that of an input PATH:/table. Of a reader's
+/// `options`, only HDF5 takes one: the encoding.
 std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string& format,
                                          const std::string& table = "",
-                                         const std::string& encoding = "");
+                                         const FormatSettings& options = {});
 
 }  // namespace riffle

@@ -3,12 +3,27 @@
 #include <cmath>
 
 namespace riffle {
+namespace {
+
+/// Moves a cut to the nearest end of a chunk, so that no chunk is decoded on both sides of it;
+/// but not if chunks are so long that parts of `part_rows` would become uneven.
+int64_t AtChunk(const TableFile& file, int64_t row, RowRange within, int64_t part_rows) {
+  constexpr int64_t kLeastChunksPerPart = 2;
+  const int64_t chunk = file.rows_per_chunk();
+  if (row == within.begin || row == within.end || chunk > part_rows / kLeastChunksPerPart) {
+    return row;
+  }
+  return std::clamp((row + chunk / 2) / chunk * chunk, within.begin, within.end);
+}
+
+}  // namespace
 
 int64_t SizedPiece::BytesOf(int64_t rows) const {
   return std::llround(static_cast<double>(bytes) * rows / piece.rows.size());
 }
 
-std::vector<SizedPiece> ShareOf(const std::vector<SizedPiece>& pieces, int rank, int ranks) {
+std::vector<SizedPiece> ShareOf(const DatasetReader& reader, const std::vector<SizedPiece>& pieces,
+                                int rank, int ranks) {
   const auto weight = [](const SizedPiece& whole) { return whole.bytes + whole.piece.rows.size(); };
   int64_t total = 0;
   for (const SizedPiece& whole : pieces) total += weight(whole);
@@ -19,7 +34,10 @@ std::vector<SizedPiece> ShareOf(const std::vector<SizedPiece>& pieces, int rank,
     const auto first_row_of = [&](int owner) -> int64_t {
       const __int128 into =
           std::clamp<int64_t>(ShareBegin(total, ranks, owner) - before, 0, weight(whole));
-      return all.begin + into * all.size() / weight(whole);
+      const int64_t row = all.begin + into * all.size() / weight(whole);
+      if (row == all.begin || row == all.end || reader.dataset().text) return row;
+      const int64_t share_rows = __int128{total / ranks} * all.size() / weight(whole);
+      return AtChunk(*reader.Open(whole.piece.file)->file, row, all, share_rows);
     };
     const RowRange rows{first_row_of(rank), first_row_of(rank + 1)};
     if (rows.size() > 0) share.push_back({{whole.piece.file, rows}, whole.BytesOf(rows.size())});
@@ -64,9 +82,12 @@ Splits PlanSplits(const RankContext& context, const DatasetReader& reader,
       const SizedPiece whole{{piece.file, {0, extent.rows}}, extent.bytes};
       const int64_t cuts =
           std::clamp<int64_t>(CeilDiv(whole.BytesOf(rows.size()), most_bytes), 1, rows.size());
+      const auto first_row_of = [&](int64_t cut) {
+        const int64_t row = rows.begin + ShareBegin(rows.size(), cuts, cut);
+        return before + AtChunk(*open->file, row, rows, rows.size() / cuts);
+      };
       for (int64_t cut = 0; cut < cuts; ++cut) {
-        const RowRange part{before + rows.begin + ShareBegin(rows.size(), cuts, cut),
-                            before + rows.begin + ShareBegin(rows.size(), cuts, cut + 1)};
+        const RowRange part{first_row_of(cut), first_row_of(cut + 1)};
         add({piece.file, part}, whole.BytesOf(part.size()));
       }
     });

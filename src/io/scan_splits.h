@@ -14,7 +14,8 @@ struct SizedPiece {
 };
 
 /// Cuts the pieces into equal shares by their weight, and returns that of one rank.
-std::vector<SizedPiece> ShareOf(const std::vector<SizedPiece>& pieces, int rank, int ranks);
+std::vector<SizedPiece> ShareOf(const DatasetReader& reader, const std::vector<SizedPiece>& pieces,
+                                int rank, int ranks);
 
 struct Splits {
   std::vector<Extent> extents;

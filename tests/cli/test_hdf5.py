@@ -20,7 +20,17 @@ import pytest
 import tables
 from astropy.table import MaskedColumn, Table
 from faults import preloaded
-from support import RANKS, TINY, failure, measures_memory, read, resident_megabytes, riffle, run
+from support import (
+    RANKS,
+    TINY,
+    counters,
+    failure,
+    measures_memory,
+    read,
+    resident_megabytes,
+    riffle,
+    run,
+)
 
 TEXT = h5py.string_dtype()
 
@@ -291,6 +301,12 @@ def test_large_chunks_are_inflated_in_parts_when_memory_is_short():
     assert query("SELECT b FROM 'a.h5' WHERE a = 300000", tuning="work_bytes=1MB") == {
         "b": [[600000, 600001]]
     }
+
+
+def test_ranks_take_whole_chunks():
+    save("a.h5", {"x": np.arange(10_500)}, chunks=(1000,), compression="gzip")
+    riffle("convert", "a.h5", "-o", "out", "--profile", "profile.json", ranks=3)
+    assert counters("rows_written") == [4000, 3000, 3500]
 
 
 def test_a_dataset_of_very_many_chunks():

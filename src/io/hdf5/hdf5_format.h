@@ -6,13 +6,14 @@
 
 #include "base/file.h"
 #include "io/table_file.h"
+#include "riffle/options.h"
 
 namespace riffle {
 
 /// `table` is a path in the file, or empty for its only table. A file that lacks it has no columns
-/// and no rows. `encoding` is that of text that states none; empty for UTF-8.
+/// and no rows. The option "encoding" is for text that states none.
 std::unique_ptr<TableFile> OpenHdf5(const fs::path& path, const std::string& table,
-                                    const std::string& encoding);
+                                    const FormatSettings& options);
 
 struct Hdf5Table {
   std::string path;

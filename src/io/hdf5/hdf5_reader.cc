@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "io/hdf5/hdf5_format.h"
 #include "io/hdf5/tables.h"
+#include "io/text/text_options.h"
 
 namespace riffle {
 namespace {
@@ -88,8 +89,9 @@ class Hdf5File final : public TableFile {
 }  // namespace
 
 std::unique_ptr<TableFile> OpenHdf5(const fs::path& path, const std::string& table,
-                                    const std::string& encoding) {
-  return std::make_unique<Hdf5File>(hdf5::OpenTable(hdf5::Object::Root(path), table), encoding);
+                                    const FormatSettings& options) {
+  return std::make_unique<Hdf5File>(hdf5::OpenTable(hdf5::Object::Root(path), table),
+                                    TextOptions(options).encoding);
 }
 
 std::vector<Hdf5Table> ListHdf5Tables(const fs::path& path) {

@@ -1,5 +1,6 @@
 #include "io/hdf5/library.h"
 
+#include <cstdlib>
 #include <mutex>
 #include <string>
 
@@ -36,6 +37,9 @@ void FailWithCause() {
     return 0;
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  // After a damaged file the library may fail to shut down, and would say so after this error.
+  [[maybe_unused]] static const int once =
+      std::atexit([] { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); });
   Fail("libhdf5 says: {}", cause.empty() ? "the call failed" : cause);
 }
 

@@ -98,10 +98,10 @@ class Search {
     if (depth > kDeepestGroup) Fail("its groups are nested over {} levels deep", kDeepestGroup);
     if (LayoutOf(group) != nullptr) return tables.push_back(group.path());
     const Contents contents(group);
-    if (!contents.columns.empty()) tables.push_back(group.path());
-    // What cannot be opened may be a table, so it is not passed over in silence.
-    for (const auto* names : {&contents.lone_datasets, &contents.unreadable}) {
-      for (const std::string& name : *names) tables.push_back(fs::path(group.path()) / name);
+    // What cannot be opened may be a column, so it is not passed over: opening the group fails.
+    if (!contents.columns.empty() || !contents.unreadable.empty()) tables.push_back(group.path());
+    for (const std::string& name : contents.lone_datasets) {
+      tables.push_back(fs::path(group.path()) / name);
     }
     for (const std::string& name : contents.groups) {
       const Object child = group.At(name);

@@ -110,7 +110,8 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
   const int readers = dataset.is_on_root_only ? 1 : context.comm.size();
   const BucketShare buckets(context.comm, dataset, request.buckets);
   const std::vector<SizedPiece> share =
-      request.buckets > 0 ? buckets.Own(pieces) : ShareOf(*reader, pieces, context.comm.rank(), readers);
+      request.buckets > 0 ? buckets.Own(pieces)
+                          : ShareOf(*reader, pieces, context.comm.rank(), readers);
   for (auto& [index, file] : OpenTextShares(context, dataset, share)) {
     reader->Adopt(index, std::move(file));
   }

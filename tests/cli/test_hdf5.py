@@ -419,6 +419,12 @@ def test_columns_come_in_the_order_of_creation_if_the_file_keeps_it():
     assert riffle("head", "a.data") == "z,a\n1,2\n"
 
 
+def test_a_file_on_standard_input():
+    arrays = mixed(50)
+    save("a.h5", {f"g/{name}": values for name, values in arrays.items()}, compression="gzip")
+    assert columns("-", wrapper=["bash", "-c", 'cat a.h5 | "$@"', "-"]) == expected(arrays)
+
+
 def test_what_is_no_table_is_refused():
     save("a.h5", {"g/a": [1, 2, 3], "g/b": [1]})
     assert "a has 3 rows, b has 1 rows" in failure("head", "a.h5:/g")
@@ -655,6 +661,14 @@ def test_a_damaged_chunk_is_one_error(ranks, options):
         offset = file["g/x"].id.get_chunk_info(7).byte_offset
     overwrite("a.h5", offset + 100, b"\xff\x01")
     assert "a.h5: /g/x: a chunk is damaged" in failure("convert", "a.h5", "-o", "o", ranks=ranks)
+
+
+def test_a_damaged_dataset_is_not_left_out():
+    save("a.h5", {"x": [1], "y": [2]})
+    with h5py.File("a.h5") as file:
+        header = h5py.h5o.get_info(file["y"].id).addr
+    overwrite("a.h5", header, b"\xff" * 16)
+    assert re.fullmatch(r"error: .*a\.h5: /y: .*\n", run("head", "a.h5").stderr.decode())
 
 
 def test_a_cut_off_file_and_damaged_strings():

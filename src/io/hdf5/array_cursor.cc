@@ -161,7 +161,7 @@ class LibraryCursor final : public ArrayCursor {
   }
 
   Buffer Read(RowRange rows) override {
-    const Buffer bytes = Buffer::Filled(rows.size() * array_.row_type.size, 0);
+    Buffer bytes = Buffer::Filled(rows.size() * array_.row_type.size, 0);
     const Lock lock;
     const Coordinates first{static_cast<hsize_t>(rows.begin)};
     Coordinates counts{};

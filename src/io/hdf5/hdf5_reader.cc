@@ -111,7 +111,7 @@ std::vector<Hdf5Table> ListHdf5Tables(const fs::path& path) {
 void FailForLackOfHdf5Table(const fs::path& path, const std::string& table) {
   const std::vector<std::string> tables = hdf5::FindTables(hdf5::Object::Root(path));
   if (tables.empty()) Fail("it holds no table");
-  Fail("it has no table {}, but {}", table, hdf5::SomeOf(tables));
+  Fail("it has no table {}; choose from {}", table, hdf5::SomeOf(tables));
 }
 
 }  // namespace riffle

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "io/codecs/encoding.h"
+#include "io/standard_input.h"
 
 namespace riffle::hdf5 {
 namespace {
@@ -39,6 +40,8 @@ Object Object::Root(const fs::path& file) {
   root.bytes_ = std::make_shared<File>(File::OpenToRead(file));
   const Lock lock;
   const Handle access = FileAccess();
+  // The copy of a pipe has no name, and the usual driver insists on finding one.
+  if (IsSpooled(file)) Checked(H5Pset_fapl_stdio(*access));
   if (H5Fis_accessible(file.c_str(), *access) == 0) Fail("it is not an HDF5 file");
   try {
     const Handle opened(H5Fopen(file.c_str(), H5F_ACC_RDONLY, *access));

@@ -42,7 +42,7 @@ bool FillsWithEmptyText(hid_t creation, hid_t type) {
 }  // namespace
 
 ArrayPtr StoredArray::Of(const Object& dataset) {
-  const auto array = std::make_shared<StoredArray>();
+  auto array = std::make_shared<StoredArray>();
   Within(dataset.path(), [&] { array->Describe(dataset); });
   return array;
 }

@@ -56,6 +56,8 @@ Summary SummarizeFiles(RankContext& context, const Dataset& dataset, Dataset::Ca
   summary.extents.resize(first_of(comm.rank() + 1) - first);
   std::mutex mutex;
   std::map<std::string, int64_t> schemas;
+  SchemaPtr last_schema;  // Files that are alike may share the very object.
+  int64_t* earliest = nullptr;
   const auto summarize = [&](int64_t index) {
     const std::string& path = dataset.paths[index];
     const Format* format = FormatOfFile(path, dataset.format);
@@ -65,11 +67,13 @@ Summary SummarizeFiles(RankContext& context, const Dataset& dataset, Dataset::Ca
     const auto file = OpenTableFile(path, dataset.format, dataset.tables[index],
                                     dataset.listing->options.options);
     for (const Extent& section : file->sections()) summary.extents[index - first] += section;
-    const auto schema = Check(arrow::ipc::SerializeSchema(*file->schema(), pool::ForArrow()));
     const std::lock_guard lock(mutex);
     summary.has_exact_rows &= file->has_exact_rows();
-    int64_t& earliest = schemas.try_emplace(schema->ToString(), index).first->second;
-    earliest = std::min(earliest, index);
+    if (std::exchange(last_schema, file->schema()) != file->schema()) {
+      const auto bytes = Check(arrow::ipc::SerializeSchema(*last_schema, pool::ForArrow()));
+      earliest = &schemas.try_emplace(bytes->ToString(), index).first->second;
+    }
+    *earliest = std::min(*earliest, index);
   };
   context.ForEachTask(summary.extents.size(), [&](int64_t task) {
     try {

@@ -106,7 +106,7 @@ std::unique_ptr<TableFile> OpenTableFile(const fs::path& path, const std::string
   // After a user block, the magic bytes of HDF5 are not the first.
   if (!table.empty() && (found == nullptr || found->is_text())) found = &FormatNamed("hdf5");
   if (found == nullptr || found->open == nullptr) Fail("it is neither Parquet nor Arrow IPC");
-  if (File::OpenToRead(path).Size() == 0) Fail("the file is empty");
+  if (std::error_code ignored; fs::file_size(path, ignored) == 0) Fail("the file is empty");
   return found->open(path, table, options);
 }
 

@@ -16,6 +16,7 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
+import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 from support import RANKS, TINY, command, failure, parts, read, riffle, run, write
@@ -49,6 +50,8 @@ def save(path, table):
     path.parent.mkdir(parents=True, exist_ok=True)
     if path.suffix == ".parquet":
         pq.write_table(table, path, row_group_size=170)
+    elif path.suffix == ".orc":
+        pyarrow.orc.write_table(table, path, batch_size=200, stripe_size=1024)
     elif path.suffix in (".arrow", ".ipc"):
         new = pa.ipc.new_file if path.suffix == ".arrow" else pa.ipc.new_stream
         with new(path, table.schema) as writer:
@@ -66,7 +69,7 @@ def save(path, table):
 @pytest.mark.parametrize(
     ("extension", "ranks"),
     [("parquet", ranks) for ranks in RANKS]
-    + [("arrow", 3), ("ipc", 2), ("csv", 1), ("csv", 7), ("csv.gz", 3), ("jsonl", 2)],
+    + [("orc", 3), ("arrow", 3), ("ipc", 2), ("csv", 1), ("csv", 7), ("csv.gz", 3), ("jsonl", 2)],
 )
 def test_row_index_is_the_position_in_the_whole_table(extension, ranks):
     rng = random.Random(ranks)
@@ -370,6 +373,21 @@ def test_a_conflict_names_the_two_files_that_differ():
     write("t/4.parquet", X=[{"B": "one"}])
     error = failure("head", "t", ranks=3)
     assert "STRUCT<b: BIGINT> in t/3.parquet but STRUCT<B: STRING> in t/4.parquet" in error
+
+
+def test_damaged_footers_name_their_file():
+    whole = Path(
+        write("good.parquet", row_group_size=2, id=[1, 2, 3], s=["a", "b", None])
+    ).read_bytes()
+    begin = len(whole) - 8 - int.from_bytes(whole[-8:-4], "little")
+    footers = [b"", whole[begin : begin + 60], b"\x1c" * 500, b"\x19\xf1" + b"\xff" * 9 + b"\x01"]
+    for footer in footers:
+        Path("bad.parquet").write_bytes(
+            whole[:begin] + footer + struct.pack("<I4s", len(footer), b"PAR1")
+        )
+        assert "bad.parquet: its footer is damaged" in failure(
+            "head", "good.parquet", "bad.parquet"
+        )
 
 
 def test_folders_as_pyarrow_writes_them():

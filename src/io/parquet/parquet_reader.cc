@@ -1,3 +1,5 @@
+#include <mutex>
+
 #include <arrow/array/array_base.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
@@ -7,10 +9,12 @@
 #include <parquet/arrow/schema.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
 #include "columns/take.h"
 #include "io/parquet/chunk_reader.h"
+#include "io/parquet/footer_outline.h"
 #include "io/parquet/parquet_format.h"
 #include "io/parquet/parquet_schema.h"
 #include "io/parquet/statistics.h"
@@ -70,45 +74,80 @@ class LibraryReader {
   int64_t rows_to_skip_;
 };
 
+/// How a file's columns lie in it. The files of a table mostly share one.
+struct Layout {
+  Layout(std::string encoded_schema, const parquet::FileMetaData& metadata)
+      : encoded(std::move(encoded_schema)), leaf_count(metadata.num_columns()) {
+    parquet::arrow::SchemaManifest manifest;
+    Check(parquet::arrow::SchemaManifest::Make(metadata.schema(), metadata.key_value_metadata(),
+                                               ColumnProperties(), &manifest));
+    schema = SchemaOf(manifest);
+    arrow::FieldVector library_fields;
+    for (const auto& field : manifest.schema_fields) {
+      AddLeaves(field, leaves.emplace_back());
+      library_fields.push_back(WithPlainLists(field.field));
+    }
+    library_schema = LogicalSchema(arrow::Schema(library_fields));
+    if (manifest.origin_schema) types_to_read = EncodeArrowSchema(*library_schema);
+    for (int column = 0; column < schema->num_fields(); ++column) {
+      forms.push_back(StoredForm::Of(*metadata.schema()->Column(leaves[column].at(0)),
+                                     *schema->field(column)->type()));
+    }
+  }
+
+  std::string encoded;
+  size_t leaf_count;
+  SchemaPtr schema;
+  std::vector<std::vector<int>> leaves;  // Of each column.
+  std::vector<std::optional<StoredForm>> forms;
+  SchemaPtr library_schema;   // Holds values as the schema does, under Arrow's own labels.
+  std::string types_to_read;  // That, to replace an Arrow schema that the file has stored.
+};
+
+/// Calls `parse` unless the last file had the same schema.
+std::shared_ptr<const Layout> LayoutOf(const std::string& encoded_schema,
+                                       const std::function<const parquet::FileMetaData&()>& parse) {
+  static std::mutex mutex;
+  static std::shared_ptr<const Layout> last;
+  if (const std::lock_guard lock(mutex); last && last->encoded == encoded_schema) return last;
+  const auto layout = std::make_shared<const Layout>(encoded_schema, parse());
+  const std::lock_guard lock(mutex);
+  return last = layout;
+}
+
+Buffer ReadFooter(const File& file, int64_t file_bytes) {
+  constexpr int64_t kTrailerBytes = 8;  // The footer's length and the magic bytes.
+  const int64_t tail_bytes = std::min<int64_t>(file_bytes, 8 * kKiB);
+  const Buffer tail = file.ReadAt(file_bytes - tail_bytes, tail_bytes);
+  if (tail.view().ends_with("PARE")) Fail("it is encrypted");
+  if (!tail.view().ends_with("PAR1") || file_bytes < kTrailerBytes) {
+    Fail("it does not end as a Parquet file does, so it is cut off or not Parquet");
+  }
+  const int64_t bytes = Load<uint32_t>(tail.data() + tail_bytes - kTrailerBytes);
+  const int64_t from_end = bytes + kTrailerBytes;
+  if (from_end > file_bytes) Fail("its footer claims to be larger than the file");
+  return from_end <= tail_bytes ? tail.Slice(tail_bytes - from_end, bytes)
+                                : file.ReadAt(file_bytes - from_end, bytes);
+}
+
 class ParquetFile final : public TableFile {
  public:
   explicit ParquetFile(const fs::path& path)
       : file_(File::OpenToRead(path)),
         file_bytes_(file_.Size()),
-        library_file_(
-            Check(arrow::io::ReadableFile::Open(dup(file_.descriptor()), pool::ForArrow()))) {
-    const int64_t tail = std::min<int64_t>(file_bytes_, 4);
-    const Buffer magic = file_.ReadAt(file_bytes_ - tail, tail);
-    if (magic.view() == "PARE") Fail("it is encrypted");
-    if (magic.view() != "PAR1") {
-      Fail("it does not end as a Parquet file does, so it is cut off or not Parquet");
+        footer_(ReadFooter(file_, file_bytes_)) {
+    try {
+      outline_ = FooterOutline::Of(footer_.view());
+    } catch (const Error& error) {
+      Fail("its footer is damaged: {}", error.what());
     }
-    metadata_ = OpenWithLibrary()->metadata();
-
-    parquet::arrow::SchemaManifest manifest;
-    Check(parquet::arrow::SchemaManifest::Make(metadata_->schema(), metadata_->key_value_metadata(),
-                                               ColumnProperties(), &manifest));
-    schema_ = SchemaOf(manifest);
-    arrow::FieldVector library_fields;
-    for (const auto& field : manifest.schema_fields) {
-      AddLeaves(field, leaves_.emplace_back());
-      library_fields.push_back(WithPlainLists(field.field));
-    }
-    library_schema_ = LogicalSchema(arrow::Schema(library_fields));
-    if (manifest.origin_schema) {
-      // Arrow has no other way to be told which types to read.
-      auto& stored = const_cast<arrow::KeyValueMetadata&>(*metadata_->key_value_metadata());
-      Check(stored.Set(kArrowSchemaKey, EncodeArrowSchema(*library_schema_)));
-    }
-    for (int column = 0; column < schema_->num_fields(); ++column) {
-      forms_.push_back(StoredForm::Of(*metadata_->schema()->Column(leaves_[column].at(0)),
-                                      *schema_->field(column)->type()));
-    }
-    for (int section = 0; section < metadata_->num_row_groups(); ++section) {
-      Extent& extent = sections_.emplace_back(metadata_->RowGroup(section)->num_rows(), 0);
-      if (extent.rows < 0 || extent.rows > kMostRows) {
-        Fail("a row group claims {} rows", extent.rows);
-      }
+    layout_ = LayoutOf(std::exchange(outline_.schema, {}), [&]() -> auto& { return Parsed(); });
+    schema_ = layout_->schema;
+    for (const auto& [rows, chunks] : outline_.row_groups) {
+      if (rows > kMostRows) Fail("a row group claims {} rows", rows);
+      if (chunks.size() < layout_->leaf_count) Fail("a row group lacks some columns");
+      const int section = static_cast<int>(sections_.size());
+      Extent& extent = sections_.emplace_back(rows, 0);
       for (int i = 0; i < schema_->num_fields(); ++i) extent.bytes += BytesOf(section, i);
     }
   }
@@ -121,16 +160,17 @@ class ParquetFile final : public TableFile {
 
   void ReadLazily(int section, RowRange rows, std::span<const int> columns, const Tuning& tuning,
                   const LazySink& sink) const override {
-    const auto row_group = metadata_->RowGroup(section);
+    const parquet::FileMetaData& metadata = *Metadata();
+    const auto row_group = metadata.RowGroup(section);
     const int64_t step = RowsPerBatch(sections_[section], rows.size(), tuning);
     std::vector<std::optional<ChunkReader>> own_readers(columns.size());
     std::vector<int> library_leaves;
     std::vector<int> library_places(columns.size());
     for (int i = 0, next_place = 0; i < columns.size(); ++i) {
-      const std::vector<int>& leaves = leaves_[columns[i]];
+      const std::vector<int>& leaves = layout_->leaves[columns[i]];
       const auto chunk = row_group->ColumnChunk(leaves[0]);
-      if (const auto& form = forms_[columns[i]]; form && ChunkReader::Supports(*chunk)) {
-        const bool is_optional = metadata_->schema()->Column(leaves[0])->max_definition_level() > 0;
+      if (const auto& form = layout_->forms[columns[i]]; form && ChunkReader::Supports(*chunk)) {
+        const bool is_optional = metadata.schema()->Column(leaves[0])->max_definition_level() > 0;
         own_readers[i].emplace(file_, file_bytes_, *chunk, is_optional, *form, rows.end);
       } else {
         std::ranges::copy(leaves, std::back_inserter(library_leaves));
@@ -154,7 +194,7 @@ class ParquetFile final : public TableFile {
         try {
           if (own_readers[i]) return own_readers[i]->Read({begin, end}, selected);
           const Column all = FromArrow(arrays->column(library_places[i]),
-                                       library_schema_->field(columns[i])->type());
+                                       layout_->library_schema->field(columns[i])->type());
           return selected ? Take(all, *selected) : all;
         } catch (const std::exception& error) {
           Fail("row group {}, column \"{}\": {}", section, schema_->field(columns[i])->name(),
@@ -170,7 +210,8 @@ class ParquetFile final : public TableFile {
   ColumnBounds BoundsOf(int section, int column) const override {
     if (TypeOf(*schema_->field(column)->type()).kind == ColumnType::kNested) return {};
     try {
-      return BoundsOfChunk(*metadata_, section, leaves_[column][0], forms_[column]);
+      return BoundsOfChunk(*Metadata(), section, layout_->leaves[column][0],
+                           layout_->forms[column]);
     } catch (const parquet::ParquetException&) {
       return {};  // The rows can be read without them.
     }
@@ -179,12 +220,11 @@ class ParquetFile final : public TableFile {
   int64_t BytesOf(int section, int column) const override {
     const ColumnType type = TypeOf(*schema_->field(column)->type());
     if (!type.is_variable()) return sections_[section].rows * type.width;
-    const auto row_group = metadata_->RowGroup(section);
     int64_t bytes = 0;
-    for (const int leaf : leaves_[column]) {
-      const auto chunk = row_group->ColumnChunk(leaf);
-      const int64_t stored = std::clamp<int64_t>(chunk->total_uncompressed_size(), 0, kMostRows);
-      const int64_t values = std::clamp<int64_t>(chunk->num_values(), 0, kMostRows);
+    for (const int leaf : layout_->leaves[column]) {
+      const FooterOutline::Chunk& chunk = outline_.row_groups[section].chunks[leaf];
+      const int64_t stored = std::clamp<int64_t>(chunk.uncompressed_bytes, 0, kMostRows);
+      const int64_t values = std::clamp<int64_t>(chunk.values, 0, kMostRows);
       // Text that takes under four bytes a value must be coded, and stays so.
       const bool is_coded = type.kind == ColumnType::kText && stored < 4 * values;
       bytes += is_coded ? 4 * values : stored + 12 * values;
@@ -193,17 +233,41 @@ class ParquetFile final : public TableFile {
   }
 
  private:
+  const parquet::FileMetaData& Parsed() const {
+    auto bytes = static_cast<uint32_t>(footer_.size());
+    if (!metadata_) {
+      metadata_ = parquet::FileMetaData::Make(footer_.data(), &bytes, FileProperties());
+    }
+    return *metadata_;
+  }
+
+  /// The whole footer, which is parsed once rows or statistics are wanted.
+  const std::shared_ptr<parquet::FileMetaData>& Metadata() const {
+    const std::lock_guard lock(mutex_);
+    if (!footer_) return metadata_;
+    if (Parsed().num_row_groups() != sections_.size()) Fail("its footer is damaged");
+    if (!layout_->types_to_read.empty()) {
+      // Arrow has no other way to be told which types to read.
+      auto& stored = const_cast<arrow::KeyValueMetadata&>(*metadata_->key_value_metadata());
+      Check(stored.Set(kArrowSchemaKey, layout_->types_to_read));
+    }
+    footer_ = {};
+    return metadata_;
+  }
+
   std::unique_ptr<parquet::ParquetFileReader> OpenWithLibrary() const {
-    return parquet::ParquetFileReader::Open(library_file_, FileProperties(), metadata_);
+    return parquet::ParquetFileReader::Open(
+        Check(arrow::io::ReadableFile::Open(dup(file_.descriptor()), pool::ForArrow())),
+        FileProperties(), Metadata());
   }
 
   File file_;
   int64_t file_bytes_;
-  std::shared_ptr<arrow::io::RandomAccessFile> library_file_;
-  std::shared_ptr<parquet::FileMetaData> metadata_;
-  std::vector<std::vector<int>> leaves_;  // Of each column.
-  std::vector<std::optional<StoredForm>> forms_;
-  SchemaPtr library_schema_;  // Holds values as the schema does, under Arrow's own labels.
+  FooterOutline outline_;
+  std::shared_ptr<const Layout> layout_;
+  mutable std::mutex mutex_;
+  mutable Buffer footer_;  // Until Metadata has run.
+  mutable std::shared_ptr<parquet::FileMetaData> metadata_;
 };
 
 }  // namespace

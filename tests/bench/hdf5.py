@@ -51,12 +51,12 @@ def ensure_particles(folder: Path, scale: float) -> Path:
     return path.with_suffix(".tmp").rename(path)
 
 
-def to_arrow(values: Array, mask: Array | None = None) -> pa.Array:
+def to_arrow(values: Array) -> pa.Array:
     if values.ndim > 1:
         return pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
     if values.dtype.kind == "S":
-        return pa.array(values, mask=mask).cast(pa.string())
-    return pa.array(values, mask=mask)
+        return pa.array(values).cast(pa.string())
+    return pa.array(values)
 
 
 def to_numpy(column: pa.Array, width: int) -> Array:
@@ -160,12 +160,11 @@ def read_hdf5(source: Path, out: Path, threaded: bool) -> None:
             starts = range(start, end, dataset.chunks[0])
             return np.concatenate(list(pool.map(partial(inflate, dataset), starts)))
 
+        datasets = dict(file.items())  # h5py holds its lock while it iterates.
         writer = None
         written = behind.submit(lambda: None)
-        for start in range(0, len(next(iter(file.values()))), BATCH_ROWS):
-            arrays = {name: batch_of(dataset, start) for name, dataset in file.items()}
-            names = [name for name in arrays if not name.endswith(MASK)]
-            table = pa.table({n: to_arrow(arrays[n], arrays.get(n + MASK)) for n in names})
+        for start in range(0, len(next(iter(datasets.values()))), BATCH_ROWS):
+            table = pa.table({n: to_arrow(batch_of(d, start)) for n, d in datasets.items()})
             few = [field.name for field in table.schema if field.type in (pa.string(), pa.int32())]
             writer = writer or pq.ParquetWriter(out, table.schema, use_dictionary=few)
             written.result()

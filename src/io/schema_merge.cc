@@ -11,6 +11,19 @@
 #include "columns/batch.h"
 
 namespace riffle {
+namespace {
+
+/// A member that one file requires is NULL in the rows of a file that lacks it.
+TypePtr WithOptionalMembers(const TypePtr& type, bool is_map_entry = false) {
+  arrow::FieldVector children = type->fields();
+  for (std::shared_ptr<arrow::Field>& child : children) {
+    child = child->WithType(WithOptionalMembers(child->type(), type->id() == arrow::Type::MAP));
+    if (type->id() == arrow::Type::STRUCT && !is_map_entry) child = child->WithNullable(true);
+  }
+  return WithChildren(type, children);
+}
+
+}  // namespace
 
 std::vector<int> MatchFields(const arrow::FieldVector& wanted, const arrow::FieldVector& given) {
   if (std::ranges::equal(wanted, given, {}, &arrow::Field::name, &arrow::Field::name)) {
@@ -58,10 +71,11 @@ TypePtr SpeltLike(const TypePtr& type, const TypePtr& model) {
 }
 
 TypePtr MergedType(const TypePtr& a, const TypePtr& b) {
+  if (a->Equals(b)) return a;
   auto options = arrow::Field::MergeOptions::Permissive();
   options.promote_decimal_to_float = options.promote_integer_to_float = false;
   const auto merged = arrow::field("", a)->MergeWith(arrow::field("", SpeltLike(b, a)), options);
-  return merged.ok() ? (*merged)->type() : nullptr;
+  return merged.ok() ? WithOptionalMembers((*merged)->type()) : nullptr;
 }
 
 void SchemaMerger::Add(const arrow::Schema& schema, const std::string& file) {

@@ -329,7 +329,7 @@ def test_files_that_evolve(ranks):
         return pa.array(values, type)
 
     old = pa.struct([("x", pa.int32()), ("Tag", pa.string())])
-    new = pa.struct([("tag", pa.string()), ("y", pa.float64()), ("X", pa.int64())])
+    new = pa.struct([("tag", pa.string()), pa.field("y", pa.float64(), False), ("X", pa.int64())])
     first, second = {"x": 1, "Tag": "a"}, {"tag": "b", "y": 0.5, "X": 2**40}
     write(
         "t/1.parquet",

@@ -94,9 +94,15 @@ void Compute(sql::Table& table) {
   if (std::ranges::all_of(table.columns, is_column)) return;
   Exprs values;
   std::vector<std::string> names;
+  std::unordered_map<int, int> places;  // Names of one column, as a join's key has, stay so.
   for (sql::Visible& column : table.columns) {
-    values.push_back(std::exchange(column.value, ColumnRef(values.size(), column.value->type)));
-    names.push_back(column.name);
+    int place = static_cast<int>(values.size());
+    if (is_column(column)) place = places.emplace(column.value->index, place).first->second;
+    if (place == values.size()) {
+      values.push_back(column.value);
+      names.push_back(column.name);
+    }
+    column.value = ColumnRef(place, column.value->type);
   }
   table.plan = PlanProject(table.plan, std::move(values), std::move(names));
 }

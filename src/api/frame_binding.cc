@@ -82,8 +82,9 @@ std::vector<ast::RelationPtr> RelationsOf(const std::vector<Frame>& frames,
   }
   std::vector<ast::RelationPtr> relations;
   for (sql::Table& table : tables) {
+    const sql::Place place = PlaceOf(table.plan->name);
     relations.push_back(std::make_shared<ast::Relation>(
-        PlaceOf(table.plan->name),
+        place,
         ast::BoundTable{std::make_shared<sql::Table>(std::move(table))}));
   }
   return relations;

@@ -37,9 +37,15 @@ target_link_libraries(unit_tests PRIVATE Parquet::parquet_shared Snappy::snappy)
 
 add_subdirectory(fuzz)
 
+add_executable(frame_bench bench/frame_bench.cc)
+target_link_libraries(frame_bench PRIVATE riffle::riffle)
+
 riffle_add_test(unit unit_tests)
 foreach(ranks 1 2 3 7)
   riffle_add_test(distributed.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:distributed_tests>)
+endforeach()
+foreach(example sort_records skewed_join split_by_key particles)
+  riffle_add_test(example.${example} ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:${example}> ${example}.out)
 endforeach()
 riffle_add_test(layers ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh ${PROJECT_SOURCE_DIR})
 

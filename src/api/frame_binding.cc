@@ -84,8 +84,7 @@ std::vector<ast::RelationPtr> RelationsOf(const std::vector<Frame>& frames,
   for (sql::Table& table : tables) {
     const sql::Place place = PlaceOf(table.plan->name);
     relations.push_back(std::make_shared<ast::Relation>(
-        place,
-        ast::BoundTable{std::make_shared<sql::Table>(std::move(table))}));
+        place, ast::BoundTable{std::make_shared<sql::Table>(std::move(table))}));
   }
   return relations;
 }

@@ -117,8 +117,9 @@ class Search {
     const Lock lock;
     H5O_info2_t info{};
     Checked(H5Oget_info3(group.id(), &info, H5O_INFO_BASIC));
+    std::error_code nameless;  // As the copy of a pipe is.
     return std::string(reinterpret_cast<const char*>(&info.token), sizeof(info.token)) +
-           fs::weakly_canonical(group.HolderPath()).native();
+           fs::canonical(group.HolderPath(), nameless).native();
   }
 
   std::set<std::string> visited_;

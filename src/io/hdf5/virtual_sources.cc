@@ -37,10 +37,11 @@ fs::path Locate(const fs::path& name, const fs::path& holder) {
       places.push_back(folder / relative);
     }
   }
+  std::error_code ignored;
   places.insert(places.end(), {holder.parent_path() / relative, relative,
-                               fs::weakly_canonical(holder).parent_path() / relative});
+                               fs::canonical(holder, ignored).parent_path() / relative});
   for (const fs::path& place : places) {
-    if (std::error_code ignored; fs::exists(place, ignored)) return place;
+    if (fs::exists(place, ignored)) return place;
   }
   Fail("there is no such file");
 }

@@ -63,3 +63,7 @@ if(RIFFLE_PEER_PYTHON)
 else()
   message(STATUS "RIFFLE_PEER_PYTHON is not set, so the command-line tests are left out")
 endif()
+
+# tests/cli/test_install.py builds this as a project of its own; here it is checked and linted.
+add_library(sort_file OBJECT install/sort_file.cc)
+target_link_libraries(sort_file PRIVATE riffle::riffle)

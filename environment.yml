@@ -18,6 +18,7 @@ dependencies:
   - libarrow-compute
   - libparquet
   - libthrift
+  - orc
   - zlib
   - isa-l
   - libdeflate

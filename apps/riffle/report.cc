@@ -32,8 +32,8 @@ Verb ReportVerb() {
   return {.name = "report",
           .summary = "Draw a job's profile as one web page, with what it shows in words",
           .usage = "PROFILE.json -o PAGE.html",
-          .examples = {"riffle sort events --by site -o sorted --profile profile.json",
-                       "riffle report profile.json -o report.html"},
+          .examples = {"riffle report profile.json -o report.html    # after a job with --profile "
+                       "profile.json"},
           .options = {{"output,o", "PAGE.html", "the page to write; by default standard output"},
                       {"help,h", "", "show this text"}},
           .tool = Report};

@@ -29,6 +29,7 @@ requirements:
     - libarrow >=24
     - libparquet
     - libthrift
+    - orc
     - zlib
     - isa-l
     - libdeflate

@@ -84,7 +84,15 @@ def test_processes_of_another_mpis_launcher_are_refused(variables):
 @pytest.mark.skipif("RIFFLE_SANITIZED" in os.environ, reason="the program would need the sanitizer")
 def test_a_program_finds_the_library_and_sorts_under_mpirun(prefix):
     bare = {name: value for name, value in os.environ.items() if name != "CMAKE_PREFIX_PATH"}
-    output("cmake", "-S", SOURCE / "tests/install", "-B.", "-GNinja", f"-Driffle_ROOT={prefix}", env=bare)
+    output(
+        "cmake",
+        "-S",
+        SOURCE / "tests/install",
+        "-B.",
+        "-GNinja",
+        f"-Driffle_ROOT={prefix}",
+        env=bare,
+    )
     output("cmake", "--build", ".")
     Path("in.csv").write_text("key\n3\n1\n2\n")
     output(os.environ["MPIRUN"], "-n", 2, "./sort_file", "in.csv", "key", "out.csv")

@@ -26,7 +26,11 @@ size_t TakeCharacter(std::string_view& text) {
 std::string FormatCount(double count) {
   if (count < 999.5) return fmt::format("{:.0f}", count);
   std::string_view units = "KMBT";
-  for (count /= 1000; count >= 999.5 && units.size() > 1; count /= 1000) units.remove_prefix(1);
+  count /= 1000;
+  while (count >= 999.5 && units.size() > 1) {
+    count /= 1000;
+    units.remove_prefix(1);
+  }
   return fmt::format("{:.{}f}{}", count, count < 9.995 ? 2 : count < 99.95 ? 1 : 0, units[0]);
 }
 

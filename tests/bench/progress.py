@@ -55,8 +55,10 @@ def main() -> None:
             warm(tables.values())
             shown.append(time_on_terminal(words, out))
             quiet.append(time_on_terminal([*words, "--quiet"], out))
-        for name, pick in [("best", min), ("median", statistics.median)]:
-            with_bar, without = pick(shown), pick(quiet)
+        for name, with_bar, without in [
+            ("best", min(shown), min(quiet)),
+            ("median", statistics.median(shown), statistics.median(quiet)),
+        ]:
             print(
                 f"{job}, {name}: {with_bar:.3f} s with the bar, {without:.3f} s with --quiet"
                 f" ({with_bar / without - 1:+.1%})",

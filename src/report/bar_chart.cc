@@ -14,6 +14,9 @@ constexpr int64_t kMostBars = 128;
 constexpr int64_t kMostSeparateBars = 32;
 constexpr int64_t kMostNumberedBars = 12;
 
+/// A budget so many times the peak would flatten the bars, and is only named.
+constexpr double kFarBudget = 8;
+
 // The drawing is stretched to its box, so its units are only for precision.
 constexpr int64_t kSlot = 10;
 constexpr double kHeight = 200;
@@ -28,7 +31,8 @@ Html BarChart::Draw() const {
   const bool has_mean = shows_skew && count > 1;
   const double marked_from = has_mean ? Spread::kSkewed * mean : budget > 0 ? budget : INFINITY;
   // With the mean halfway up unless something is far above it, even shares look calm.
-  const double top = std::max({spread.most, budget, has_mean ? 2 * mean : 0});
+  const double level = has_mean ? mean : budget < kFarBudget * spread.most ? budget : 0;
+  const double top = std::max(spread.most, has_mean ? 2 * level : level);
   const int64_t per_bar = CeilDiv(std::ssize(values), kMostBars);
   const int64_t bars = CeilDiv(std::ssize(values), per_bar);
   const auto name_of = [&](int64_t first_value, int64_t value_count) {
@@ -57,9 +61,9 @@ Html BarChart::Draw() const {
   }
   if (!plain.empty()) shapes.Add(R"(<path class="bar" d="{}"/>)", plain);
   if (!marked.empty()) shapes.Add(R"(<path class="marked thin" d="{}"/>)", marked);
-  if (has_mean || budget > 0) {
-    shapes.Add(R"(<path class="level" d="M0 {:.1f}h{}"/>)",
-               kHeight * (1 - std::min(1.0, (has_mean ? mean : budget) / top)), bars * kSlot);
+  if (level > 0) {
+    shapes.Add(R"(<path class="level" d="M0 {:.1f}h{}"/>)", kHeight * (1 - level / top),
+               bars * kSlot);
   }
 
   Html note = Html::Of("{}<b>{}</b>", count > 1 ? "most: " : "", format(spread.most));
@@ -68,7 +72,7 @@ Html BarChart::Draw() const {
     note.Add(R"( · <span class="{}">{}× mean</span>)", spread.most >= marked_from ? "bad" : "",
              Ratio(spread.most / mean));
   } else if (budget > 0) {
-    note.Add(R"( · <span class="{}">{} of the {} budget</span>)", spread.most > budget ? "bad" : "",
+    note.Add(R"( · <span class="{}">{} of {}</span>)", spread.most > budget ? "bad" : "",
              Percent(spread.most / budget), format(budget));
   }
   const bool numbers_all = count == bars && bars <= kMostNumberedBars;

@@ -18,7 +18,7 @@ constexpr size_t kMostFindings = 6;
 /// What costs less than this share of the job is not worth a change.
 constexpr double kNotableShare = 0.05;
 
-/// In a shorter job, starting up and noise outweigh the work.
+/// A shorter loss is as likely to be noise.
 constexpr double kNotableSeconds = 1;
 
 std::string NameOf(const Stage& stage) { return fmt::format("stage {}", stage.index + 1); }
@@ -39,9 +39,12 @@ class Findings {
     FindRestarts();
     FindSpills();
     FindExcessMemory();
-    // The ranks of a failed job stop at different places, and a short job's times are noise.
-    if (job.outcome == Outcome::kSucceeded) FindImbalance();
-    if (job.timing == Timing::kByActivity && job.seconds >= kNotableSeconds) FindSlowResources();
+    // The ranks of a failed job stop at different places.
+    if (job.outcome == Outcome::kSucceeded) {
+      FindImbalance();
+      if (job.timing == Timing::kByActivity) FindSlowResources();
+    }
+    if (!is_imbalanced_) FindLargePartition();
     FindHotKeys();
     FindLongestStage();
     std::ranges::stable_sort(found, {}, [](const Finding& finding) {
@@ -91,7 +94,7 @@ class Findings {
     }
     finding.fact += '.';
     if (const auto restored = std::ranges::count(job_.stages, true, &Stage::restored)) {
-      finding.advice = Counted(restored, "stage") + " came from the checkpoint. ";
+      finding.advice = fmt::format("The checkpoint gave it {}. ", Counted(restored, "stage"));
     }
     if (!lost_hosts.empty()) {
       finding.advice += fmt::format("It went on without {0}; keep other jobs off with `--exclude`.",
@@ -165,7 +168,7 @@ class Findings {
       return "The input did not divide evenly among the ranks. `riffle repartition` rewrites it "
              "in even parts.";
     }
-    if (measure == &RankWork::rows_in) {
+    if (measure != &RankWork::rows_out) {
       return "Rows with equal keys meet on one rank. Add a column to the keys, or filter out a "
              "placeholder value that many rows share.";
     }
@@ -179,7 +182,9 @@ class Findings {
 
   /// The ranks of a stage wait for the one with the most to do.
   std::optional<Finding> ImbalanceIn(const Stage& stage) const {
+    if (stage.name.ends_with("> hold")) return std::nullopt;  // It stops wherever memory is full.
     std::vector<double> busy_seconds;
+    busy_seconds.reserve(stage.ranks.size());
     for (const RankWork& rank : stage.ranks) busy_seconds.push_back(rank.busy_seconds());
     const Spread busy(busy_seconds);
     const bool knows_waiting = job_.timing == Timing::kByActivity;
@@ -194,7 +199,7 @@ class Findings {
           .fact = fmt::format(
               "Stage {} is skewed: {} {} {} rows, {} times the mean{}.", stage.index + 1,
               job_.RankName(rows.largest), measure == &RankWork::rows_in ? "took in" : "put out",
-              Amount(rows.most), Ratio(rows.ratio()),
+              FormatCount(rows.most), Ratio(rows.ratio()),
               knows_waiting ? fmt::format(", which cost about {}", Duration(lost)) : ""),
           .advice = AdviceOnSkew(stage, measure),
           .stage = stage.index,
@@ -241,38 +246,68 @@ class Findings {
         thread_seconds += rank.activity_seconds[kCompute] * rank.threads;
       }
     }
-    const auto find = [&](double lost, double least_share, std::string_view what,
-                          const char* advice) {
-      if (lost < least_share * job_.seconds) return;
+    const auto find = [&](double lost, double least_share, const char* what, const char* advice) {
+      if (lost < std::max(least_share * job_.seconds, kNotableSeconds)) return false;
       found.push_back({.severity = Severity::kCost,
                        .fact = fmt::format("{} of the time went to {}.",
                                            Percent(std::min(1.0, lost / job_.seconds)), what),
                        .advice = advice,
                        .lost_seconds = lost});
+      return true;
     };
+    const double cpu_seconds = job_.Total(&RankWork::cpu_seconds);
+    // That stretches every other time too.
+    if (cpu_seconds < 0.6 * thread_seconds &&
+        find(seconds[kCompute] * (1 - cpu_seconds / thread_seconds), 0.1,
+             "threads that had work but no core",
+             "Other programs shared the cores, or there were more threads than cores. "
+             "`riffle doctor` checks the binding.")) {
+      return;
+    }
     find(
         seconds[kInputOutput], 0.4, "reading and writing files",
         "Faster disks would help more than more cores. `riffle doctor` measures the scratch disk.");
-    find(seconds[kExchange], 0.35,
-         fmt::format("sending {} between ranks", Bytes(job_.Total(&RankWork::bytes_sent))),
-         "Keep fewer columns, or use fewer ranks with more threads. `riffle doctor` shows whether "
-         "MPI uses the fastest network.");
-    if (job_.outcome == Outcome::kSucceeded && !job_.stages.empty()) {
-      if (!is_imbalanced_) {
-        find(seconds[kWaiting], 0.4, "waiting for other ranks and threads",
-             "The work did not divide among so many, or they shared cores; fewer would do nearly "
-             "as well.");
-      }
-      find(job_.seconds - staged_seconds_, 0.4, "work outside the stages",
-           "That is starting up, listing files, reading footers, inferring types and checking a "
-           "checkpoint. Fewer, larger files help, and `--schema` for text.");
+    if (job_.Total(&RankWork::bytes_sent) > 0) {
+      find(seconds[kExchange], 0.5, "routing rows and sending them between ranks",
+           "Fewer columns, or an earlier filter, would leave less to send. `riffle doctor` shows "
+           "whether MPI uses the fastest network.");
     }
-    const double cpu_seconds = job_.Total(&RankWork::cpu_seconds);
-    if (cpu_seconds < 0.6 * thread_seconds) {
-      find(seconds[kCompute] * (1 - cpu_seconds / thread_seconds), 0.2,
-           "threads that had work but no core",
-           "Other programs shared the cores, or there were more threads than cores. "
-           "`riffle doctor` checks the binding.");
+    if (job_.stages.empty()) return;
+    if (!is_imbalanced_) {
+      find(seconds[kWaiting], 0.4, "waiting for other ranks and threads",
+           "The work did not divide among so many; fewer would do nearly as well.");
+    }
+    find(job_.seconds - staged_seconds_, 0.4, "work outside the stages",
+         "That is starting up, listing files, reading footers, inferring types and checking a "
+         "checkpoint. Fewer, larger files help, and `--schema` for text.");
+  }
+
+  /// With few threads it may cost nothing yet, but it will with more.
+  void FindLargePartition() {
+    std::vector<bool> is_spread(job_.stages.size());
+    for (const Stage& stage : job_.stages) {
+      if (std::ranges::count(stage.operators, "", &Operator::hot_keys) ==
+          std::ssize(stage.operators)) {
+        continue;
+      }
+      for (const size_t input : stage.inputs) is_spread[input] = true;
+    }
+    for (const Stage& stage : job_.stages) {
+      const double total = Spread(stage.partitions.rows).total;
+      const double most = Spread(stage.partitions.largest).most;
+      if (is_spread[stage.index] || most < std::max(Spread::kNotableRows, total / 5) ||
+          most > total || most * stage.partitions.count < 4 * total) {
+        continue;
+      }
+      found.push_back(
+          {.fact = fmt::format("The keys of {} are skewed: one of {} has {} of the rows.",
+                               NameOf(stage),
+                               Counted(static_cast<int64_t>(stage.partitions.count), "partition"),
+                               Percent(most / total)),
+           .advice = AdviceOnSkew(stage, &RankWork::rows_received),
+           .stage = stage.index,
+           .lost_seconds = stage.seconds});
+      return;
     }
   }
 
@@ -298,7 +333,7 @@ class Findings {
       found.push_back({.fact = "The job ran no stages."});
       return;
     }
-    if (std::ranges::count(found, Severity::kCost, &Finding::severity) == 0) {
+    if (found.empty()) {
       found.push_back({.fact = job_.ranks > 1
                                    ? "Nothing spilled, and no stage lost much time to skew."
                                    : "Nothing spilled: the job fitted in memory.",

@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <set>
 
@@ -42,16 +43,20 @@ Html Badge(Outcome outcome) {
 }
 
 std::string TitleOf(const JobProfile& job) {
-  return job.command.size() > 1 ? "riffle " + Shortened(job.command[1], 40) : "riffle job";
+  return job.command.size() > 1 ? "riffle " + CutToWidth(job.command[1], 40) : "riffle job";
 }
 
 std::string CommandLine(const JobProfile& job) {
   std::string line;
   for (const std::string& word : job.command) {
     const bool is_plain = word.find_first_of(" \t\n*?;|&<>()$\"") == std::string::npos;
-    line += fmt::format("{0}{1}{2}{1}", line.empty() ? "" : " ", is_plain ? "" : "'", word);
+    line += fmt::format("{0}{1}{2}{1}", line.empty() ? "" : " ",
+                        is_plain                               ? ""
+                        : word.find('\'') == std::string::npos ? "'"
+                                                               : "\"",
+                        word);
   }
-  return Shortened(line, kLongestLine);
+  return CutToWidth(line, kLongestLine);
 }
 
 /// Each rank's sum over the stages, or its largest value.
@@ -89,11 +94,11 @@ Html Totals(const JobProfile& job) {
   std::set<std::string> hosts(job.host_of_rank.begin(), job.host_of_rank.end());
   hosts.erase("");
   const auto threads = static_cast<int64_t>(job.stages.back().Total(&RankWork::threads));
-  add("Ranks", fmt::format("{}", fmt::group_digits(job.ranks)),
+  add("Ranks", GroupDigits(static_cast<int64_t>(job.ranks)),
       hosts.empty() || threads == 0
           ? ""
           : fmt::format("{}, {}", Counted(std::ssize(hosts), "host"), Counted(threads, "thread")));
-  add("Rows written", Amount(job.Total(&RankWork::rows_written)),
+  add("Rows written", FormatCount(job.Total(&RankWork::rows_written)),
       "after " + Counted(std::ssize(job.stages), "stage"));
   add("Sent", Bytes(job.Total(&RankWork::bytes_sent)), "between ranks");
   const double budget = MostOf(job, &RankWork::memory_budget_bytes);
@@ -109,9 +114,18 @@ Html Header(const JobProfile& job) {
     started = fmt::format("{} {} UTC", started.substr(0, 10), started.substr(11, 8));
   }
   return Html::Of("<header><div><h1>{}</h1>{}<time>{}</time></div>{}{}</header>\n", TitleOf(job),
-                  Badge(job.outcome), Shortened(started, 40),
+                  Badge(job.outcome), CutToWidth(started, 40),
                   job.command.empty() ? Html() : Html::Of("<pre>{}</pre>", CommandLine(job)),
                   Totals(job));
+}
+
+Html Quoted(const Finding& finding) {
+  constexpr size_t kLongestInline = 60;
+  if (finding.quotation.empty()) return {};
+  if (finding.advice.ends_with(':') && finding.quotation.size() <= kLongestInline) {
+    return Html::Of(" <code>{}</code>", finding.quotation);
+  }
+  return Html::Of("<pre>{}</pre>", CutToWidth(finding.quotation, kLongestText));
 }
 
 Html FindingList(const std::vector<Finding>& findings) {
@@ -128,10 +142,7 @@ Html FindingList(const std::vector<Finding>& findings) {
               kClasses[static_cast<size_t>(finding.severity)],
               finding.stage ? Html::Of(R"(<a href="#stage-{0}">stage {0}</a>)", *finding.stage + 1)
                             : Html(),
-              Shortened(finding.fact, kLongestLine), advice,
-              finding.quotation.empty()
-                  ? Html()
-                  : Html::Of("<pre>{}</pre>", Shortened(finding.quotation, kLongestText)));
+              CutToWidth(finding.fact, kLongestLine), advice, Quoted(finding));
   }
   return Html::Of("<ul>{}</ul>", items);
 }
@@ -147,7 +158,7 @@ Html Launches(const JobProfile& job) {
     rows.Add(
         R"(<tr><td>{}</td><td class="wide">{} {}{}</td><td>{}</td>)"
         R"(<td class="time">{}<i style="width:{:.0f}%"></i></td></tr>)",
-        ++number, Badge(launch.outcome), Shortened(launch.cause, kLongestLine),
+        ++number, Badge(launch.outcome), CutToWidth(launch.cause, kLongestLine),
         launch.lost_hosts.empty() ? "" : "; left out from then on: " + HostList(launch.lost_hosts),
         launch.ranks, launch.seconds > 0 ? Duration(launch.seconds) : "",
         longest > 0 ? 100 * launch.seconds / longest : 0);
@@ -177,19 +188,19 @@ std::vector<bool> ChooseStages(const JobProfile& job, const std::vector<Finding>
 Html Details(const std::vector<std::string>& details) {
   Html lines;
   for (const std::string& detail : details)
-    lines.Add("<small>{}</small>", Shortened(detail, kLongestLine));
+    lines.Add("<small>{}</small>", CutToWidth(detail, kLongestLine));
   return lines;
 }
 
 Html Operators(const Stage& stage) {
   if (stage.operators.empty()) return Details(stage.details);
   const double longest = std::ranges::max_element(stage.operators, {}, &Operator::seconds)->seconds;
-  const auto count = [](std::optional<double> rows) { return rows ? Amount(*rows) : ""; };
+  const auto count = [](std::optional<double> rows) { return rows ? FormatCount(*rows) : ""; };
   Html rows;
   for (const Operator& step : stage.operators) {
     rows.Add(R"(<tr><td class="wide">{}{}</td><td class="minor">{}</td><td>{}</td>)"
              R"(<td class="time">{}<i style="width:{:.0f}%"></i></td></tr>)",
-             Shortened(step.name, kLongestLine), Details(step.details), count(step.estimated_rows),
+             CutToWidth(step.name, kLongestLine), Details(step.details), count(step.estimated_rows),
              count(step.rows), Duration(step.seconds),
              longest > 0 ? 100 * step.seconds / longest : 0);
   }
@@ -200,20 +211,23 @@ Html Operators(const Stage& stage) {
 
 Html StageDetails(const JobProfile& job, const Stage& stage) {
   const auto by_rank = [&](const char* title, Measure measure) {
-    return job.ranks > 1 ? BarChart{title, "rank", stage.ByRank(measure), Amount}.Draw() : Html();
+    return job.ranks > 1 ? BarChart{title, "rank", stage.ByRank(measure), FormatCount}.Draw()
+                         : Html();
   };
   const Partitions& partitions = stage.partitions;
   const BarChart by_partition{
       .title = "Rows",
       .item = "partition",
       .values = partitions.largest,
-      .format = Amount,
+      .format = FormatCount,
       .items_per_value = static_cast<int64_t>(std::min(partitions.per_bar, 1e9)),
       .items = static_cast<int64_t>(std::min(partitions.count, 1e12)),
       .total = std::accumulate(partitions.rows.begin(), partitions.rows.end(), 0.0)};
-  const bool changes_rows = stage.ByRank(&RankWork::rows_in) != stage.ByRank(&RankWork::rows_out);
+  const bool changes_rows = std::ranges::any_of(stage.ranks, [](const RankWork& rank) {
+    return std::abs(rank.rows_out - rank.rows_in) > 0.01 * rank.rows_in;
+  });
   return Html::Of(R"(<article id="stage-{0}"><h3><b>{0}</b>{1}</h3>{2}{3}</article>)",
-                  stage.index + 1, Shortened(stage.name, kLongestLine),
+                  stage.index + 1, CutToWidth(stage.name, kLongestLine),
                   Grid({by_rank(changes_rows ? "Rows in" : "Rows in and out", &RankWork::rows_in),
                         changes_rows ? by_rank("Rows out", &RankWork::rows_out) : Html(),
                         by_rank("Rows after the exchange", &RankWork::rows_received),
@@ -245,12 +259,13 @@ Html Network(const JobProfile& job) {
 }
 
 Html Memory(const JobProfile& job) {
-  BarChart peaks{.title = job.ranks > 1 ? "Peak of the fullest rank" : "Peak",
-                 .item = "stage",
-                 .format = Bytes,
-                 .first_number = 1,
-                 .shows_skew = false,
-                 .budget = MostOf(job, &RankWork::memory_budget_bytes)};
+  BarChart peaks{
+      .title = job.ranks > 1 ? "Fullest rank against its budget" : "Peak against the budget",
+      .item = "stage",
+      .format = Bytes,
+      .first_number = 1,
+      .shows_skew = false,
+      .budget = MostOf(job, &RankWork::memory_budget_bytes)};
   BarChart spills = peaks;
   spills.title = "Spilled";
   spills.budget = 0;
@@ -276,7 +291,7 @@ Html Statements(const JobProfile& job) {
   for (size_t number = 0; const std::string& sql : job.statements) {
     all.Add("<details{}><summary>Statement {}</summary><pre>{}</pre></details>",
             job.statements.size() <= kMostOpen ? " open" : "", ++number,
-            Shortened(sql, kLongestText));
+            CutToWidth(sql, kLongestText));
   }
   return all;
 }

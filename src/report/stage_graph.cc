@@ -68,8 +68,11 @@ Html Figures(const JobProfile& job, const Stage& stage) {
     return figures;
   }
   const Spread rows(stage.ByRank(&RankWork::rows_in));
-  figures.Add("{} → {} rows", Amount(rows.total), Amount(stage.Total(&RankWork::rows_out)));
-  if (rows.is_skewed() && rows.most >= Spread::kNotableRows) {
+  const double rows_out = stage.Total(&RankWork::rows_out);
+  figures.Add("{} {}", FormatCount(rows.total),
+              rows_out > 0 ? fmt::format("→ {} rows", FormatCount(rows_out)) : "rows in");
+  // A stage that holds rows stops wherever memory is full.
+  if (!stage.name.ends_with("> hold") && rows.is_skewed() && rows.most >= Spread::kNotableRows) {
     figures.Add(R"( · <b class="bad">skew {}×</b>)", Ratio(rows.ratio()));
   }
   if (const double spilled = stage.Total(&RankWork::bytes_spilled); spilled > 0) {
@@ -89,7 +92,7 @@ Html DrawStageGraph(const JobProfile& job, const std::vector<bool>& is_detailed)
   const double longest = std::ranges::max_element(job.stages, {}, &Stage::seconds)->seconds;
   Html rows;
   for (const Stage& stage : job.stages) {
-    Html name = Html::Text(Shortened(stage.name, kLongestName));
+    Html name = Html::Text(CutToWidth(stage.name, kLongestName));
     if (is_detailed[stage.index])
       name = Html::Of(R"(<a href="#stage-{}">{}</a>)", stage.index + 1, name);
     rows.Add(R"(<li id="row-{}"><div><p>{}</p><small>{}</small></div>)"

@@ -23,7 +23,7 @@ pre{white-space:pre-wrap;padding:6px 10px;max-height:24em;overflow:auto;tab-size
 code{padding:1px 5px;white-space:nowrap}svg{display:block}
 .bad{color:var(--bad)}.warn{color:var(--warn)}
 header>div{display:flex;flex-wrap:wrap;align-items:center;gap:4px 12px}h1{font-size:24px}
-time{margin-left:auto;color:var(--soft)}header pre{padding:4px 0 0;color:var(--soft)}header pre{background:none}
+time{margin-left:auto;color:var(--soft)}header pre{padding:4px 0 0;color:var(--soft);background:none}
 .badge{border:1.5px solid;border-radius:1em;padding:0 9px;font-size:12px;font-weight:600;
 white-space:nowrap;display:inline-block;color:var(--warn)}
 .badge.succeeded{color:var(--good)}.badge.failed,.badge.lost{color:var(--bad)}
@@ -78,7 +78,7 @@ td,th{padding:4px 0 4px 16px;text-align:right;vertical-align:top;white-space:now
 td{border-top:1px solid var(--line)}th{font-size:11px;font-weight:400;color:var(--soft)}
 td:first-child,th:first-child{padding-left:0}.wide{width:100%;text-align:left;white-space:normal}
 td.time{min-width:110px}
-.charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(280px,100%),1fr));gap:16px 28px}
+.charts{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(260px,100%),1fr));gap:16px 28px}
 .charts+table,.charts+small{margin-top:10px}
 figcaption{font-size:12px;font-weight:600;margin-bottom:6px}
 .bars svg{width:100%;height:72px;overflow:visible;border-bottom:1px solid var(--line)}
@@ -89,9 +89,9 @@ figcaption span{font-weight:400;color:var(--soft)}.ends.each{justify-content:spa
 .ends{display:flex;justify-content:space-between;font-size:11px;color:var(--soft);white-space:nowrap}
 .bars p{margin-top:2px}.down{flex-direction:column;text-align:right}
 .grid{display:grid;grid-template-columns:auto minmax(0,226px);justify-content:start;column-gap:6px}
-.matrix svg{width:100%;fill:var(--compute);background:var(--well);text-anchor:middle}
-.matrix text{fill:var(--ink);dominant-baseline:central;pointer-events:none}.matrix .light{fill:var(--card)}
-.scale{display:inline-block;width:60px;height:8px;background:linear-gradient(90deg,var(--well),var(--compute))}
+.matrix svg{width:100%;fill:var(--bar);background:var(--well);text-anchor:middle}
+.matrix text{fill:var(--ink);dominant-baseline:central;pointer-events:none}
+.scale{display:inline-block;width:60px;height:8px;background:linear-gradient(90deg,var(--well),var(--bar))}
 summary{cursor:pointer;color:var(--soft);padding:3px 0}
 @media(max-width:860px){.totals{grid-template-columns:repeat(3,1fr)}}
 @media(max-width:560px){main{padding:14px 8px}section,.totals{padding:12px}dd{font-size:17px}

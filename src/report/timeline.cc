@@ -81,9 +81,9 @@ Html Bands(const JobProfile& job, const std::vector<Column>& columns, double spa
         R"(<a href="#row-{}" class="{}" style="left:{:.2f}%;width:{:.2f}%" title="{}: {} ({}))"
         R"("><span>{}{}</span></a>)",
         first, failed ? "failed" : "", 100 * column[0].start_seconds / span, 100 * seconds / span,
-        number, first == last ? Shortened(column[0].name, 100) : "short stages", Duration(seconds),
-        Html::Of("<b>{}</b>", number),
-        first == last && seconds > span / 8 ? " " + Shortened(column[0].name, 150) : "");
+        number, first == last ? CutToWidth(column[0].name, 100) : "short stages", Duration(seconds),
+        Html::Of("<b>{}{}</b>", first, first == last ? "" : "–"),
+        first == last && seconds > span / 8 ? " " + CutToWidth(column[0].name, 150) : "");
   }
   return bands;
 }
@@ -104,7 +104,9 @@ Html Legend(const JobProfile& job, int64_t per_row) {
       keys.Add(R"(<span><i class="{}"></i>{} <b>{}</b></span>)", kClasses[i], kLabels[i],
                Percent(all > 0 ? totals[i] / all : 0));
     }
-    note = "Within a stage, a bar shows the totals of a rank’s average thread, not their order.";
+    note =
+        "Within a stage, a bar shows the totals of a rank’s average thread, not their order. "
+        "Gaps are start-up, planning and commits.";
   } else {
     keys.Add(R"(<span><i class="compute"></i>{}</span>)",
              job.timing == Timing::kWall ? "in a stage" : "processor time");

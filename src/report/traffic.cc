@@ -61,8 +61,8 @@ Html DrawTraffic(const JobProfile& job) {
                 "<title>rank {} to rank {}: {}</title></rect>",
                 10 * to, 10 * from, 0.1 + 0.9 * bytes / most, from * size, to * size, Bytes(bytes));
       if (groups > kMostLabelledGroups) continue;
-      cells.Add(R"(<text x="{}" y="{}" font-size="{:.2f}" class="{}">{}</text>)", 10 * to + 5,
-                10 * from + 5, 0.52 * groups, bytes > 0.6 * most ? "light" : "", Bytes(bytes));
+      cells.Add(R"(<text x="{}" y="{}" font-size="{:.2f}" >{}</text>)", 10 * to + 5, 10 * from + 5,
+                0.52 * groups, Bytes(bytes));
     }
   }
   for (int shade = 1; shade <= kShades; ++shade) {

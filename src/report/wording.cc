@@ -1,11 +1,8 @@
 #include "report/wording.h"
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <map>
 #include <set>
-#include <span>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,16 +11,6 @@
 
 namespace riffle::report {
 namespace {
-
-std::string ThreeDigits(double value) {
-  return value < 999.5 ? fmt::format("{:.3g}", value) : fmt::format("{:.0f}", value);
-}
-
-std::string Scaled(double value, double step, std::span<const char* const> units) {
-  size_t unit = 0;
-  for (; value >= step - 0.5 && unit + 1 < units.size(); ++unit) value /= step;
-  return ThreeDigits(unit == 0 ? std::round(value) : value) + units[unit];
-}
 
 /// Host names that differ only in a number of so many digits.
 struct NamePattern {
@@ -37,11 +24,7 @@ struct NamePattern {
 }  // namespace
 
 std::string Counted(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
-}
-
-std::string Amount(double value) {
-  return Scaled(value, 1000, std::array{"", "k", "M", "G", "T", "P"});
+  return fmt::format("{} {}{}", GroupDigits(count), noun, count == 1 ? "" : "s");
 }
 
 std::string Bytes(double bytes) {
@@ -55,15 +38,12 @@ std::string Duration(double seconds) {
   if (seconds == 0) return "0 s";
   if (seconds < 0.00095) return "<1 ms";
   if (seconds < 0.9995) return fmt::format("{:.0f} ms", seconds * 1000);
-  if (seconds < 119.5) return ThreeDigits(seconds) + " s";
-  const bool has_hours = seconds >= 7200;
-  const int64_t small = std::llround(has_hours ? seconds / 60 : seconds);
-  const std::string large = fmt::format("{} {}", small / 60, has_hours ? "h" : "min");
-  if (small % 60 == 0) return large;
-  return fmt::format("{} {} {}", large, small % 60, has_hours ? "min" : "s");
+  return FormatDuration(seconds);
 }
 
-std::string Percent(double share) { return fmt::format("{:.0f}%", share * 100); }
+std::string Percent(double share) {
+  return share > 0 && share < 0.005 ? "<1%" : fmt::format("{:.0f}%", share * 100);
+}
 
 std::string Ratio(double ratio) {
   return fmt::format("{:.{}f}", ratio, ratio < 1.5 ? 2 : ratio < 10 ? 1 : 0);
@@ -106,15 +86,6 @@ std::string HostList(std::vector<std::string> hosts) {
   }
   return fmt::format("{}{}", fmt::join(names, ","),
                      unlisted_hosts > 0 ? fmt::format(" and {} more", unlisted_hosts) : "");
-}
-
-std::string Shortened(std::string_view text, size_t most) {
-  size_t characters = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool starts_character = (text[i] & 0xC0) != 0x80;
-    if (starts_character && ++characters > most) return fmt::format("{}…", text.substr(0, i));
-  }
-  return std::string(text);
 }
 
 double Median(std::vector<double> values) {

@@ -4,20 +4,19 @@
 #include <string_view>
 #include <vector>
 
+#include "base/readable.h"
+
 /// Quantities and lists as people read them.
 namespace riffle::report {
 
 /// "1 rank", "1,000 ranks".
 std::string Counted(int64_t count, std::string_view noun);
 
-/// Three digits at most: "950", "12.3k", "1.5M".
-std::string Amount(double value);
-
 /// "3.1 GB", in the powers of 1024 that --memory takes.
 std::string Bytes(double bytes);
 std::string Rate(double bytes_per_second);
 
-/// "12 ms", "2.4 s", "3 min 5 s", "2 h 10 min".
+/// As FormatDuration, but in milliseconds below a second.
 std::string Duration(double seconds);
 std::string Percent(double share);
 
@@ -26,9 +25,6 @@ std::string Ratio(double ratio);
 
 /// Slurm's form, "n[01-16,20],login", cut short if it is long.
 std::string HostList(std::vector<std::string> hosts);
-
-/// The first `most` characters of UTF-8 text, and an ellipsis if there are more.
-std::string Shortened(std::string_view text, size_t most);
 
 /// The lower one, of an even number; 0 of none.
 double Median(std::vector<double> values);

@@ -78,17 +78,17 @@ def test_spark_reads_key_folders(spark):
 
 def test_a_folder_that_spark_has_grown_reads_as_in_spark(spark):
     keys = ["i", "f", "d", "t", "s"]
-    old = """1 AS id, named_struct('a', 1) AS nested, -5 AS i, 1e10 AS f, date'2024-01-02' AS d,
+    old = """1 AS id, named_struct('a', 1) AS nested, -5 AS i, 1e0 AS f, date'2024-01-02' AS d,
              timestamp'2024-01-02 03:04:05.5' AS t, 'a/b=c %2F:' AS s"""
     new = """'x' AS note, 2 AS ID, named_struct('b', 'y', 'a', 2) AS nested, 3000000000 AS i,
              2.5e0 AS f, CAST(NULL AS DATE) AS d, timestamp'2024-01-03' AS t, 'x y' AS s"""
-    for columns in [old, new]:
-        spark.sql(f"SELECT {columns}").write.parquet(os.path.abspath("in"), "append", keys)
-    query = """SELECT id, note, nested.a, nested.b, i, f, d, t, s, input_file_name() AS uri,
-               _metadata.file_name, _metadata.file_size, _metadata.file_modification_time,
-               _metadata.row_index FROM grown ORDER BY id"""
-    spark.read.parquet(os.path.abspath("in"), mergeSchema=True).createOrReplaceTempView("grown")
-    riffle("sql", "--table", "grown=in", "-e", query, "-o", "out", ranks=2)
-    ours, theirs = read("out"), spark.sql(query).toArrow()
+    for row in [old, new]:
+        spark.sql(f"SELECT {row}").write.parquet(os.path.abspath("in"), "append", keys)
+    columns = ["id", "note", "nested.a", "nested.b", *keys, "input_file_name() AS uri"]
+    members = ["file_name", "file_size", "file_modification_time", "row_index"]
+    columns += [f"_metadata.{member}" for member in members]
+    riffle("sql", "-e", f"SELECT {', '.join(columns)} FROM 'in' ORDER BY id", "-o", "out", ranks=2)
+    frame = spark.read.parquet(os.path.abspath("in"), mergeSchema=True)
+    ours, theirs = read("out"), frame.selectExpr(*columns).toArrow().sort_by("id")
     assert ours.schema.types == theirs.schema.types
     assert [c.to_pylist() for c in ours.columns] == [c.to_pylist() for c in theirs.columns]

@@ -16,6 +16,7 @@ namespace {
 
 // Past these, recursion over a plan or a lineage could exhaust the stack.
 constexpr int kTallestFrame = 2500;
+constexpr int kHeightOfJoin = 3;
 constexpr int kMostSteps = 10'000;
 
 /// The optimizer merges projections by their cost. Above this height, any small ones are merged.
@@ -86,6 +87,16 @@ void Descend(Frame& frame, const std::vector<Frame>& inputs, Descent descent, ui
   }
 }
 
+/// Each join by names hides its left key again, which a chain of them would pile up.
+void DropSpareNames(sql::Visibles& columns) {
+  std::set<std::tuple<int, std::string, std::string>> hidden;
+  std::erase_if(columns, [&](const sql::Visible& column) {
+    return IsForOneStep(column) ||
+           (column.hidden &&
+            !hidden.emplace(column.value->index, column.table, column.name).second);
+  });
+}
+
 /// Makes each name a column of the plan.
 void Compute(sql::Table& table) {
   const auto is_column = [](const sql::Visible& column) {
@@ -128,7 +139,7 @@ int HeightOf(const Plan& plan, std::map<const Plan*, int>& known) {
   const auto* cached = plan.As<CachedNode>();
   int height = cached != nullptr ? HeightOf(*cached->definition, known) : 0;
   for (const PlanPtr& input : InputsOf(plan)) height = std::max(height, HeightOf(*input, known));
-  return known[&plan] = height + 1;
+  return known[&plan] = height + (plan.As<JoinNode>() != nullptr ? kHeightOfJoin : 1);
 }
 
 void Measure(Frame& frame, const std::vector<Frame>& inputs) {
@@ -156,7 +167,7 @@ std::shared_ptr<Frame> Make(SessionState& session, const std::vector<FramePtr>& 
   std::vector<Frame> frames;
   for (const FramePtr& input : inputs) frames.push_back(*input);
   auto frame = std::make_shared<Frame>(step(session, frames));
-  std::erase_if(frame->table.columns, IsForOneStep);
+  DropSpareNames(frame->table.columns);
   if (frames.size() != 1) frame->table.hint.reset();
   if (frames.size() == 1 && !frame->table.hint) frame->table.hint = frames[0].table.hint;
   Descend(*frame, frames, descent, serial);

@@ -142,7 +142,8 @@ Values ValuesOf(const arrow::ChunkedArray& chunks, const TypePtr& type, int64_t 
     if (taken > 0) {
       pieces.push_back(
           Padded(FromArrow(chunk->Slice(first, taken), type), chunk->length() - first - taken));
-      if ((count -= taken) == 0) break;
+      count -= taken;
+      if (count == 0) break;
     }
     first = std::max<int64_t>(first - chunk->length(), 0);
   }

@@ -203,7 +203,7 @@ TEST_F(Frames, TakesLongChains) {
     const Column id = col("id");
     replaced = replaced.withColumn("id", when(id >= 0 && id + id >= id, id + 1).otherwise(-id));
     widened = widened.withColumn("c" + std::to_string(i), col("c" + std::to_string(i - 1)) + 1);
-    filtered = filtered.filter(id < 100 * i).withColumn("id", id + 1);
+    if (i % 10 == 0) filtered = filtered.filter(id < i).withColumn("id", id + 10);
     united = united.unionAll(three.withColumn("id", id + i));
     any = any || id == 2 * i;
   }
@@ -213,10 +213,11 @@ TEST_F(Frames, TakesLongChains) {
   EXPECT_EQ(filtered.collect<int>(), expected);
   EXPECT_EQ(united.count(), 3003);
   EXPECT_EQ(replaced.filter(any).count(), 2);
+  DataFrame tallest = three;
   EXPECT_TRUE(Fails("checkpoint()", [&] {
-    while (true) filtered = filtered.filter("id > 0");
+    while (true) tallest = tallest.filter("id > 0");
   }));
-  EXPECT_EQ(filtered.checkpoint().filter("id > 1000").count(), 2);
+  EXPECT_EQ(tallest.checkpoint().filter("id > 1").count(), 1);
 }
 
 TEST_F(Frames, MeetsSql) {

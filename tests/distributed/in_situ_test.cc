@@ -296,10 +296,12 @@ TEST_F(InSitu, ResumesOnlyWithTheSameData) {
   EXPECT_EQ(append(1), 1);
   EXPECT_EQ(append(2), 2);
 
+  const std::string insert =
+      "INSERT OVERWRITE DIRECTORY '" + out + "' USING parquet SELECT * FROM v";
   for (const int value : {3, 4}) {
     run([&](Session& again) {
       again.createDataFrame(Share(std::vector{value})).createOrReplaceTempView("v");
-      again.sql("INSERT OVERWRITE DIRECTORY '" + out + "' USING parquet SELECT * FROM v");
+      again.sql(insert);
     });
     EXPECT_EQ(session.read(out).first<int>(), value);
   }

@@ -41,7 +41,7 @@ def run_duckdb(query: str, table: Path, merges: bool) -> str:
 
 
 def run_riffle(query: str, table: Path, launcher: list[str]) -> str:
-    words = ["riffle", "sql", "--table", f"t={table}", "-e", query.format(table="t")]
+    words = ["riffle", "sql", "--quiet", "--table", f"t={table}", "-e", query.format(table="t")]
     return subprocess.check_output([*launcher, *words], text=True).splitlines()[-1]
 
 
@@ -71,7 +71,7 @@ def main() -> None:
     }
     print("| Query | Engine | Seconds | CPU seconds |\n|---|---|---|---|")
     for name, query in QUERIES.items():
-        answers = set()
+        answers: set[str] = set()
         for engine, run in engines.items():
             runs = [measure(partial(run, query, table)) for _ in range(args.runs)]
             walls, cpus, results = zip(*runs, strict=True)

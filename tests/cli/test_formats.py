@@ -78,8 +78,9 @@ def test_encodings_follow_the_data_and_all_peers_read_them():
 
 
 def test_statistics_are_those_of_pyarrow():
+    # Floats that include NaN get no range from riffle.
     table = TABLE.drop_columns(
-        ["float16", "float32", "float64", "string", "large_string"]
+        ["float16", "float32", "float64", "vector", "string", "large_string"]
     ).append_column("real", pa.array([-0.0, -3.5, None, -INF] * 500))
     pq.write_table(table, "in.parquet", store_decimal_as_integer=True)
     riffle("convert", "in.parquet", "-o", "out.parquet", "--threads", 1)
@@ -92,8 +93,9 @@ def test_statistics_are_those_of_pyarrow():
 
 
 def test_a_filter_on_statistics_still_finds_nan():
-    write("in.parquet", x=[1.0, NAN, 2.0])
+    write("in.parquet", x=[1.0, NAN, 2.0], vector=[[1.0], [NAN], [2.0]])
     riffle("convert", "in.parquet", "-o", "out.parquet")
+    assert not pq.read_metadata("out.parquet").row_group(0).column(1).statistics.has_min_max
     assert duckdb.sql("SELECT count(*) FROM 'out.parquet' WHERE x > 5").fetchall() == [(1,)]
 
 

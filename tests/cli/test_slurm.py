@@ -21,7 +21,7 @@ from faults import (
     words_of,
     write_inputs,
 )
-from support import SLURM_MPI, counters
+from support import SLURM_MPI, counters, without_progress
 
 SLURM = Path(__file__).parents[2] / "slurm"
 PROFILE = ["--profile", "profile.json"]
@@ -81,7 +81,7 @@ class Lab:
 
 
 def log():
-    return "".join(path.read_text() for path in Path().glob("slurm-*.out"))
+    return without_progress(b"".join(map(Path.read_bytes, Path().glob("slurm-*.out")))).decode()
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ riffle_layer(shuffle)
 riffle_layer(plan)
 riffle_layer(sql Boost::json re2::re2 utf8proc::utf8proc)
 riffle_layer(exec Boost::json)
-riffle_layer(api)
+riffle_layer(api ${CMAKE_DL_LIBS})
 target_link_libraries(riffle_api PUBLIC MPI::MPI_CXX)  # A session takes an MPI_Comm.
 
 # What programs link. riffle's own program and tests link the layers, to reach what it hides.

@@ -40,6 +40,14 @@ add_subdirectory(fuzz)
 add_executable(frame_bench bench/frame_bench.cc)
 target_link_libraries(frame_bench PRIVATE riffle::riffle)
 
+# A plugin links nothing of riffle's.
+foreach(source plugins/probes.cc plugins/twins.cc ../apps/examples/example_plugin.cc)
+  get_filename_component(plugin ${source} NAME_WE)
+  add_library(${plugin} MODULE ${source})
+  target_include_directories(${plugin} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endforeach()
+target_compile_options(probes PRIVATE -O1)
+
 riffle_add_test(unit unit_tests)
 foreach(ranks 1 2 3 7)
   riffle_add_test(distributed.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:distributed_tests>)

@@ -86,10 +86,17 @@ std::string Arguments::Required(const std::string& name) const {
   return Text(name);
 }
 
+std::vector<std::string> Arguments::Texts(const std::string& name) const {
+  std::vector<std::string> texts;
+  for (const auto& [option, value] : values_) {
+    if (option == name) texts.push_back(value);
+  }
+  return texts;
+}
+
 std::map<std::string, std::string> Arguments::Pairs(const std::string& name) const {
   std::map<std::string, std::string> pairs;
-  for (const auto& [option, value] : values_) {
-    if (option != name) continue;
+  for (const std::string& value : Texts(name)) {
     const size_t equals = value.find('=');
     if (equals == 0 || equals == std::string::npos) {
       Fail<UsageError>("--{} takes NAME=VALUE, not \"{}\"", name, value);

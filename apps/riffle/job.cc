@@ -42,6 +42,7 @@ const std::vector<Option> kJobOptions = {
     {"scratch", "DIR", "where spills go; by default a temporary folder that is not in RAM"},
     {"checkpoint", "DIR",
      "save finished stages here, for the same command to resume from; removed on success"},
+    {"plugin", "FILE", "a shared library of user functions, for SQL", true},
     {"profile", "FILE", "write what each rank did in each stage, as JSON"},
     {"quiet,q", "", "show no progress and no closing line"},
     {"help,h", "", "show this text"}};
@@ -80,6 +81,7 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
        .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
        .command = command,
        .warehouse = arguments.Text("warehouse"),
+       .plugins = arguments.Texts("plugin"),
        .shows_progress = !arguments.Has("quiet")});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
   StateOf(session).RunOnce(command, [&] {

@@ -27,7 +27,10 @@ class Arguments {
   std::string Text(const std::string& name, const std::string& fallback = "") const;
   std::string Required(const std::string& name) const;
 
-  /// The values of a repeating option, each KEY=VALUE.
+  /// The values of a repeating option.
+  std::vector<std::string> Texts(const std::string& name) const;
+
+  /// The same, each KEY=VALUE.
   std::map<std::string, std::string> Pairs(const std::string& name) const;
   std::optional<double> Number(const std::string& name) const;
 

@@ -9,8 +9,11 @@
 #include "riffle/error.h"
 #include "riffle/options.h"
 #include "riffle/row.h"
+#include "riffle/udf.h"
 
 namespace arrow {
+template <class T>
+class Result;
 class Schema;
 class Table;
 }  // namespace arrow
@@ -111,6 +114,15 @@ class RIFFLE_API DataFrame {
   DataFrame sortByNames(const std::vector<SortOrder>& keys) const;
   DataFrame joinByNames(const DataFrame& right, const JoinOptions& options) const;
   DataFrame repartitionByNames(int64_t parts, const std::vector<std::string>& keys) const;
+
+  /// The rows that `function` makes of each batch: any number, or null for none. Their columns are
+  /// cast to those of `schema`, such as "id BIGINT, x DOUBLE". Many threads call it at once.
+  using BatchMap = std::function<arrow::Result<std::shared_ptr<arrow::RecordBatch>>(
+      const std::shared_ptr<arrow::RecordBatch>&)>;
+  DataFrame mapInArrow(const BatchMap& function, const std::string& schema,
+                       FunctionOptions options = {}) const;
+  DataFrame mapInArrow(const BatchMap& function, const std::shared_ptr<arrow::Schema>& schema,
+                       FunctionOptions options = {}) const;
 
   /// Collective. The next action keeps the rows, in memory or spilled, for this DataFrame and all
   /// that are made from it afterwards. They go with the last of those, or with unpersist.

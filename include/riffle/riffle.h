@@ -9,6 +9,7 @@
 #include "riffle/reader_writer.h"
 #include "riffle/session.h"
 #include "riffle/structs.h"
+#include "riffle/udf_arrow.h"
 
 namespace riffle {
 

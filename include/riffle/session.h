@@ -79,6 +79,9 @@ class RIFFLE_API Session {
     return fromArrays(NamedArray::OfRows<std::ranges::range_value_t<R>>(rows));
   }
 
+  /// Takes the session's user functions. All ranks register the same ones, each by itself.
+  FunctionRegistry& udf();
+
   /// Lets SQL read files by this name. They are not looked at until a query needs them.
   void addTable(const std::string& name, const Strings& paths, const ReadOptions& options = {});
 

@@ -8,6 +8,7 @@
 #include "api/frame_binding.h"
 #include "base/default_rounding.h"
 #include "exec/saved_stages.h"
+#include "expr/kernel.h"
 #include "io/dataset.h"
 #include "plan/builders.h"
 
@@ -122,7 +123,8 @@ void Compute(sql::Table& table) {
 PlanPtr MergedProjections(const Plan& plan) {
   const auto* upper = plan.As<ProjectNode>();
   const auto* lower = upper != nullptr ? upper->input->As<ProjectNode>() : nullptr;
-  if (lower == nullptr) return nullptr;
+  const auto is_deterministic = [](const ExprPtr& value) { return IsDeterministic(*value); };
+  if (lower == nullptr || !std::ranges::all_of(lower->columns, is_deterministic)) return nullptr;
   ProjectNode merged{lower->input};
   for (const ExprPtr& value : upper->columns) {
     merged.columns.push_back(Substitute(value, lower->columns));

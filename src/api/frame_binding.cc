@@ -129,8 +129,10 @@ sql::Table BindSelect(SessionState& session, const Frame& frame, ast::Select sel
 
 RowValues BindRowValues(SessionState& session, const Frame& frame, const ast::Terms& terms) {
   if (terms.empty()) return {frame.table.plan};
+  sql::Binding binding{session.catalog};
+  const sql::Block block({binding}, frame.table);
   for (const ast::TermPtr& term : terms) {
-    if (sql::Contains(*term, sql::IsAggregate)) {
+    if (sql::Contains(*term, std::bind_front(&sql::Block::IsAggregate, &block))) {
       sql::FailAt(term->place, "an aggregate belongs in agg() or select(), or needs over()");
     }
   }

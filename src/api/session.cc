@@ -66,6 +66,8 @@ DataFrame Session::FromArrays(const std::vector<NamedArray>& columns, const Owne
   });
 }
 
+FunctionRegistry& Session::udf() { return state_->functions; }
+
 void Session::finish() { state_->Finish(); }
 
 void Session::writeProfile(const std::string& path) {

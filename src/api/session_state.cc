@@ -1,5 +1,6 @@
 #include "api/session_state.h"
 
+#include "api/plugins.h"
 #include "base/default_rounding.h"
 #include "base/error.h"
 #include "comm/launcher.h"
@@ -28,11 +29,13 @@ void SessionState::Configure(const SessionOptions& options) {
     catalog.warehouse = options.warehouse.empty()
                             ? nullptr
                             : std::make_shared<sql::Warehouse>(comm, options.warehouse);
+    const std::string plugins = LoadPlugins(comm, options.plugins, catalog);
     Checkpoint::Origin origin = comm.AllGatherValues(Checkpoint::Origin::Now())[0];
     checkpoint.reset();
     if (!options.checkpoint.empty()) {
       checkpoint = std::make_shared<Checkpoint>(comm, options.checkpoint, options.command);
       context->checkpoint = checkpoint.get();
+      if (!plugins.empty()) checkpoint->Expect(plugins);
       origin = checkpoint->origin();
     }
     catalog.now_micros = start_micros = origin.start_micros;

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "api/function_registry.h"
 #include "comm/rank_context.h"
 #include "exec/profile.h"
 #include "riffle/options.h"
@@ -63,6 +64,8 @@ struct SessionState {
   std::shared_ptr<Checkpoint> checkpoint;
   std::optional<RankContext> context;
   sql::Catalog catalog;
+  CatalogRegistry functions{catalog, comm.size()};
+  int batch_maps = 0;  ///< Counts the calls of mapInArrow.
 
   /// For each view of a DataFrame that reads sampled text, how to plan it again.
   std::map<std::weak_ptr<const Plan>, std::function<PlanPtr(SessionState&)>, std::owner_less<>>

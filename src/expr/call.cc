@@ -32,7 +32,7 @@ const std::vector<Family>& Families() {
   return kFamilies;
 }
 
-const Function& Find(const std::string& name) {
+const std::map<std::string, const Function*>& ByName() {
   static const auto kByName = [] {
     std::map<std::string, const Function*> by_name;
     for (const Family& family : Families()) {
@@ -43,7 +43,11 @@ const Function& Find(const std::string& name) {
     }
     return by_name;
   }();
-  if (const auto found = kByName.find(name); found != kByName.end()) return *found->second;
+  return kByName;
+}
+
+const Function& Find(const std::string& name) {
+  if (const auto found = ByName().find(name); found != ByName().end()) return *found->second;
   std::vector<std::string> known;
   for (const FunctionSummary& function : AllFunctions()) {
     if (function.name == name) Fail("{} cannot be used like this; write {}", name, function.usage);
@@ -91,6 +95,11 @@ const std::vector<FunctionSummary>& AllFunctions() {
     return summaries;
   }();
   return kSummaries;
+}
+
+bool IsBuiltIn(const std::string& name) {
+  return name == "cast" || name == "try_cast" || ByName().contains(name) ||
+         std::ranges::count(AllFunctions(), name, &FunctionSummary::name) > 0;
 }
 
 }  // namespace riffle

@@ -46,7 +46,7 @@ ExprPtr Fold(const ExprPtr& constant) {
 }
 
 ExprPtr FoldedIfPossible(const ExprPtr& value) {
-  if (!IsConstant(*value)) return value;
+  if (!IsConstant(*value) || RunsUserCode(*value)) return value;
   try {
     return Fold(value);
   } catch (const Error&) {

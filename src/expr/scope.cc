@@ -45,6 +45,40 @@ void FailOnNewNull(const Inputs& in, const Column& result, const Explain& explai
   }
 }
 
+/// The entries of its dictionary that a coded column has, in order.
+PoolVector<uint32_t> UsedEntries(const Column& coded) {
+  const int64_t entries = coded.dictionary->size;
+  const Buffer flags = Buffer::Filled(entries, 0);
+  char* const is_used = flags.data();
+  const uint32_t* const codes = coded.codes();
+  const uint8_t* const valid = coded.valid();
+  const int64_t step = std::max<int64_t>(entries, 256);
+  for (int64_t first = 0; first < coded.size; first += step) {
+    for (int64_t row = first, end = std::min(first + step, coded.size); row < end; ++row) {
+      if (valid == nullptr || valid[row] != 0) is_used[codes[row]] = 1;
+    }
+    if (flags.view().find('\0') == std::string_view::npos) break;
+  }
+  return RowsWhere(flags.view(), 1);
+}
+
+/// What a kernel gives for each entry of the dictionary of an argument. Text comes out coded.
+Column ByCode(const Kernel& kernel, const Inputs& in, size_t place, const Column& dictionary) {
+  Inputs entries{in.call, dictionary.size, in.columns};
+  entries.columns[place] = dictionary;
+  const Column results = kernel.compute(entries);
+  return TypeOf(*in.call.type).kind == ColumnType::kText ? Recoded(results) : results;
+}
+
+/// The same, with some value or other for the entries that are not `used`.
+Column ByUsedCode(const Kernel& kernel, const Inputs& in, size_t place, Rows used) {
+  const Column& dictionary = *in.columns[place].dictionary;
+  if (used.empty()) return Column::AllNull(TypeOf(*in.call.type), dictionary.size);
+  PoolVector<uint32_t> results(dictionary.size, 0);
+  for (uint32_t i = 0; i < used.size(); ++i) results[used[i]] = i;
+  return Take(ByCode(kernel, in, place, Take(dictionary, used)), results);
+}
+
 }  // namespace
 
 Evaluation::Node& Evaluation::Add(const Expr& expr) {
@@ -164,15 +198,16 @@ std::optional<Column> Scope::ApplyToDictionary(Node& node, const Inputs& in) con
   if (node.dictionary != coded->dictionary || !std::ranges::all_of(node.args, is_fixed_for_batch)) {
     if (coded->dictionary->size > rows_like_these_) return {};
     node.dictionary = coded->dictionary;
-    Inputs entries{in.call, coded->dictionary->size, in.columns};
-    entries.columns[place] = *coded->dictionary;
-    try {
-      node.by_code = kernel.compute(entries);
-    } catch (const Error&) {
-      node.by_code.reset();  // No row may have that entry.
-    }
-    if (node.by_code && TypeOf(*in.call.type).kind == ColumnType::kText) {
-      node.by_code = Recoded(*node.by_code);
+    if (kernel.traits.runs_user_code) {
+      const PoolVector<uint32_t> used = UsedEntries(*coded);
+      node.by_code = ByUsedCode(kernel, in, place, used);
+      if (std::ssize(used) < coded->dictionary->size) node.dictionary = nullptr;
+    } else {
+      try {
+        node.by_code = ByCode(kernel, in, place, *coded->dictionary);
+      } catch (const Error&) {
+        node.by_code.reset();  // No row may have that entry.
+      }
     }
   }
   if (!node.by_code) return {};

@@ -50,6 +50,9 @@ void Apply(Catalog& catalog, const ast::CreateFunction& create, const Place& pla
   if (std::ranges::count(AllFunctions(), create.name, &FunctionSummary::name) > 0) {
     FailAt(place, "\"{}\" is the name of a built-in function", create.name);
   }
+  if (catalog.user_functions.contains(create.name)) {
+    FailAt(place, "\"{}\" is the name of a function in C++", create.name);
+  }
   std::set<std::string> names;
   for (const auto& parameter : create.parameters) {
     if (!names.insert(Lower(parameter.name)).second) {

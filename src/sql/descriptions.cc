@@ -44,6 +44,11 @@ TextRows FunctionRows(const Catalog& catalog, ast::Show::What what) {
       rows.push_back({name, kKinds[kind], family, usage, meaning});
     }
   }
+  for (const auto& [key, function] : catalog.user_functions) {
+    if (what == ast::Show::kSystemFunctions) break;
+    const auto& [name, kind, family, usage, meaning] = function.summary;
+    rows.push_back({name, kKinds[kind], family, usage, meaning});
+  }
   for (const auto& [name, function] : catalog.functions) {
     if (what == ast::Show::kSystemFunctions) break;
     std::vector<std::string> parameters;

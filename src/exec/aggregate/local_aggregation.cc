@@ -38,10 +38,12 @@ class Reducer {
 
   void Add(const Batch& batch) {
     // Wide keys and long lists fill a table quickly, so a small one is checked more often.
-    const int64_t chunk_rows = std::clamp<int64_t>(settings_.most_bytes / 128, 16, kChunkRows);
+    const int64_t state_bytes = settings_.aggregates.initial_bytes();
+    const int64_t chunk_rows =
+        std::clamp<int64_t>(settings_.most_bytes / (128 + state_bytes), 16, kChunkRows);
     for (int64_t begin = 0, count = 0; begin < batch.rows; begin += count) {
       const bool passes = rows_to_pass_ > 0;
-      count = std::min(batch.rows - begin, passes ? batch.rows : chunk_rows);
+      count = std::min(batch.rows - begin, passes && state_bytes == 0 ? batch.rows : chunk_rows);
       rows_left_ -= count;
       const Keyed rows = Prepare(batch, begin, count);
       if (passes) {

@@ -53,6 +53,7 @@ struct Part {
   std::vector<TypePtr> state_types;
   std::function<std::unique_ptr<Accumulator>()> make;
   bool keeps_rows = false;
+  int64_t initial_bytes = 0;  ///< Of the state of no rows, if that may be large.
 };
 
 }  // namespace riffle

@@ -26,6 +26,7 @@ class AggregateFunction {
     kTakesIgnoreNulls = 2,
     kTakesOrder = 4,  ///< WITHIN GROUP.
     kIsPercentile = 8,
+    kIsUsers = 16,  ///< Its result may depend on the order of the rows.
   };
 
   std::string names;  ///< Separated by spaces.

@@ -72,6 +72,7 @@ Aggregates::Aggregates(std::span<const AggregateCall> calls) {
       state_types_.push_back(type);
     }
     keeps_rows_ |= part.keeps_rows;
+    initial_bytes_ += part.initial_bytes;
     return place;
   };
   for (const AggregateCall& call : calls) {

@@ -31,6 +31,9 @@ class Aggregates {
   /// Whether states grow with their rows, as those of collect_list and median do.
   bool keeps_rows() const { return keeps_rows_; }
 
+  /// What each group takes at least, counting only the states that may be large from the start.
+  int64_t initial_bytes() const { return initial_bytes_; }
+
   /// For each row, the state of that row alone.
   Batch StatesOfRows(const Batch& inputs) const;
 
@@ -48,6 +51,7 @@ class Aggregates {
   Exprs inputs_;
   std::vector<TypePtr> state_types_;
   bool keeps_rows_ = false;
+  int64_t initial_bytes_ = 0;
   std::shared_ptr<const Layout> layout_;
 };
 

@@ -58,10 +58,12 @@ void CheckSyntax(const AggregateCall& call, const AggregateFunction& function) {
 bool IsAggregateFunction(const std::string& name) { return Functions().contains(name); }
 
 AggregateCall ResolveAggregate(AggregateCall call) {
-  const auto found = Functions().find(call.name);
-  if (found == Functions().end()) Fail("{} is not an aggregate function", call.name);
-  if (call.function) return call;
-  call.function = found->second;
+  if (call.type) return call;
+  if (!call.function) {
+    const auto found = Functions().find(call.name);
+    if (found == Functions().end()) Fail("{} is not an aggregate function", call.name);
+    call.function = found->second;
+  }
   const AggregateFunction& function = *call.function;
   CheckSyntax(call, function);
 

@@ -42,7 +42,9 @@ class LambdaRequest : public Request {
   BoundLambda Bind(size_t i, const std::vector<TypePtr>& types, int optional_parameters = 0) {
     BoundLambda bound(name, lambdas_[i], types, std::ssize(types) - optional_parameters, args);
     bodies_.push_back(ToString(*bound.body()));
-    can_fail_ = can_fail_ || CanFail(*bound.body());
+    traits_.can_fail |= CanFail(*bound.body());
+    traits_.runs_user_code |= RunsUserCode(*bound.body());
+    traits_.is_deterministic &= IsDeterministic(*bound.body());
     return bound;
   }
 
@@ -64,8 +66,8 @@ class LambdaRequest : public Request {
 
   ExprPtr Finish(const TypePtr& result, Compute compute, bool can_fail = false) const {
     Kernel kernel;
-    kernel.traits.propagates_null = false;  // A captured NULL does not make the result NULL.
-    kernel.traits.can_fail = can_fail || can_fail_;
+    kernel.traits = traits_;
+    kernel.traits.can_fail |= can_fail;
     kernel.compute = [whole = std::move(compute)](const Inputs& in) { return InSlices(in, whole); };
     return MakeCall(name, result, args, std::move(kernel),
                     fmt::format("lambda {}", fmt::join(bodies_, ", lambda ")));
@@ -74,7 +76,7 @@ class LambdaRequest : public Request {
  private:
   const std::vector<Lambda>& lambdas_;
   std::vector<std::string> bodies_;
-  bool can_fail_ = false;
+  KernelTraits traits_{.propagates_null = false};  // A captured NULL does not make the result NULL.
 };
 
 ExprPtr ResolveTransform(LambdaRequest& call) {

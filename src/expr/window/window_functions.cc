@@ -178,7 +178,9 @@ WindowCall ResolveWindowCall(AggregateCall call, const std::optional<WindowFrame
     if (order_types.empty()) Fail("{} needs a window with an ORDER BY", call.name);
     return ResolveOwn(*function, std::move(call), given);
   }
-  if (!IsAggregateFunction(call.name)) Fail("{} is not a window or aggregate function", call.name);
+  if (!call.function && !IsAggregateFunction(call.name)) {
+    Fail("{} is not a window or aggregate function", call.name);
+  }
   const WindowFrame whole{true, {Bound::kUnboundedPreceding}, {Bound::kUnboundedFollowing}};
   const WindowFrame used = given.value_or(order_types.empty() ? whole : WindowFrame{});
   const bool has_own_order = call.name == "median" || !call.within_group.empty();

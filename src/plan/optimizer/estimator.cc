@@ -94,6 +94,7 @@ int64_t TableRows(const Plan& table) {
   if (const auto* held = table.As<HeldNode>()) return held->table->extent.rows;
   if (const auto* range = table.As<RangeNode>()) return range->rows;
   if (const auto* generated = table.As<GenerateNode>()) return generated->table.rows;
+  if (const auto* map = table.As<MapBatchesNode>()) return EstimateExtent(*map->input).rows;
   return EstimateExtent(*table.As<CachedNode>()->definition).rows;
 }
 

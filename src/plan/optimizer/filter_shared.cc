@@ -41,7 +41,7 @@ void FilterShared(Query& query) {
   for (Shared* part : parts) {
     const Exprs& wanted = demands.at(part);
     const Exprs terms = TermsOf(wanted.size() == 1 ? wanted[0] : Call("or", wanted));
-    if (!terms.empty()) part->body = PushTerms(part->body, terms);
+    if (!terms.empty() && !part->is_pinned) part->body = PushTerms(part->body, terms);
     AddDemands(query, *part->body, {}, demands);
   }
 }

@@ -4,6 +4,7 @@
 #include <arrow/type.h>
 
 #include "expr/call.h"
+#include "expr/kernel.h"
 #include "io/dataset.h"
 #include "plan/optimizer/rules.h"
 #include "plan/optimizer/simplify.h"
@@ -32,9 +33,12 @@ class Reader {
       return use;
     }
     Table table = std::visit([&](const auto& node) { return Read(node, plan); }, plan->node);
-    if (uses_.IsRepeated(*plan) && !table.relation->inputs.empty() &&
-        table.relation->outer.empty()) {
+    // Operators may read their input twice, and rely on getting the same rows.
+    const bool is_pinned = std::exchange(needs_pinning_, false);
+    const bool is_repeated = uses_.IsRepeated(*plan) && !table.relation->inputs.empty();
+    if ((is_pinned || is_repeated) && table.relation->outer.empty()) {
       table.relation = query_.Share(table.relation, SetOf(table.ids));
+      table.relation->shared->is_pinned = is_pinned;
       shared_[first] = table;
     }
     return table;
@@ -59,6 +63,7 @@ class Reader {
   }
 
   ExprPtr Translate(const ExprPtr& expr, const Ids& ids) const {
+    needs_pinning_ |= !IsDeterministic(*expr);
     ExprPtr simple = Simplify(Rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
       if (part->kind == Expr::kColumn) return query_.Ref(ids[part->index]);
       if (part->kind != Expr::kOuterColumn) return nullptr;
@@ -164,7 +169,8 @@ class Reader {
   }
 
   /// Nothing is known of the function, so its input is optimized apart.
-  Table Read(const MapBatchesNode& /*node*/, const PlanPtr& plan) {
+  Table Read(const MapBatchesNode& node, const PlanPtr& plan) {
+    needs_pinning_ = !node.is_deterministic || uses_.IsRepeated(*plan);
     return Leaf(plan, NewColumns(*plan), FirstIndices(plan->schema->num_fields()));
   }
 
@@ -323,7 +329,8 @@ class Reader {
   std::map<const Plan*, Table> shared_;
   std::set<Id> stored_;  ///< These keep their names; computed columns take their aliases.
   std::vector<Ids> enclosing_;
-  Renaming not_unequal_;  ///< From the first column that an IN makes to the second.
+  Renaming not_unequal_;                ///< From the first column that an IN makes to the second.
+  mutable bool needs_pinning_ = false;  ///< Of the node being read, once its inputs have been.
 };
 
 }  // namespace

@@ -45,7 +45,7 @@ void InlineShared(Query& query) {
   };
   for (Shared* part : parts) {
     part->body = MapUpwards(part->body, expand);
-    if (IsBetterCopied(query, *part->body, readers[part])) copied.insert(part);
+    if (!part->is_pinned && IsBetterCopied(query, *part->body, readers[part])) copied.insert(part);
   }
   query.root = MapUpwards(query.root, expand);
 }

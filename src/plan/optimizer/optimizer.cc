@@ -14,7 +14,7 @@ PlanPtr RunPasses(RankContext* context, const PlanPtr& plan) {
       PushFilters, PruneColumns, InlineShared, NarrowOuterJoins, PushFilters, Prefilter,
       FilterShared, RemoveEmpty, RemoveSorts, PushLimits, PruneColumns,
       // Ordering leaves the terms of each join as a filter above it.
-      RestrictAggregates, OrderJoins, PushFilters, JoinKeys, PruneColumns};
+      RestrictAggregates, OrderJoins, PushFilters, JoinKeys, PruneColumns, OptimizeMapInputs};
   Query query = FromPlan(plan);
   query.context = context;
   for (const auto pass : kPasses) pass(query);

@@ -46,7 +46,8 @@ RelationPtr AddCopies(const Query& query, const RelationPtr& step) {
   if (step->kind != Relation::kFilter) return step;
   Exprs copies;
   for (const ExprPtr& term : step->exprs) {
-    if (NeedsGuard(*term) && !IsConstant(*term) && PassesJoin(*step->input(), IdsOf(term))) {
+    if (NeedsGuard(*term) && !IsConstant(*term) && !RunsUserCode(*term) &&
+        PassesJoin(*step->input(), IdsOf(term))) {
       copies.push_back(TrueWhereItFails(query, term));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "expr/aggregate/aggregate_function.h"
 #include "plan/optimizer/terms.h"
 
 namespace riffle::optimizer {
@@ -111,7 +112,8 @@ bool ObservesOrder(const AggregateCall& call) {
   static const std::set<std::string> kObservers = {
       "any_value", "array_agg",  "collect_list", "collect_set", "first",  "first_value",
       "last",      "last_value", "listagg",      "max_by",      "min_by", "string_agg"};
-  return kObservers.contains(call.name);
+  return kObservers.contains(call.name) ||
+         (call.function && (call.function->traits & AggregateFunction::kIsUsers) != 0);
 }
 
 bool CanRepeat(const Relation& relation, int max_steps) {

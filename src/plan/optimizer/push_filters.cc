@@ -4,6 +4,7 @@
 #include <set>
 
 #include "expr/call.h"
+#include "expr/kernel.h"
 #include "plan/builders.h"
 #include "plan/optimizer/infer_terms.h"
 #include "plan/optimizer/rules.h"
@@ -30,6 +31,15 @@ bool MustWait(const ExprPtr& term, const Relation& step) {
   return NeedsGuard(*term) && !BecomesKey(term, step);
 }
 
+/// Whether the term would have a user's function compute a join's key for all rows of `below`.
+bool BecomesUsersKey(const ExprPtr& term, const IdSet& columns, const Relation& below) {
+  if (!IsEquality(*term) || !RunsUserCode(*term)) return false;
+  if (Within(IdsOf(term), columns)) return BecomesKey(term, below);
+  return std::ranges::any_of(term->args, [&](const ExprPtr& operand) {
+    return RunsUserCode(*operand) && Within(IdsOf(operand), columns);
+  });
+}
+
 struct Divided {
   Exprs passed;
   Exprs held;
@@ -39,8 +49,14 @@ struct Divided {
 Divided Divide(const Exprs& terms, const IdSet& columns, const Relation& below,
                bool drops_rows = false) {
   Divided parts;
+  // Such a key cannot wait, so neither can the terms that may be there to guard it.
+  auto guards = std::ranges::find_if(
+                    terms.rbegin(), terms.rend(),
+                    [&](const ExprPtr& term) { return BecomesUsersKey(term, columns, below); })
+                    .base() -
+                terms.begin();
   for (const ExprPtr& term : terms) {
-    const bool is_guarded = drops_rows || !parts.held.empty();
+    const bool is_guarded = --guards < 0 && (drops_rows || !parts.held.empty());
     const bool passes = Within(IdsOf(term), columns) && !(is_guarded && MustWait(term, below));
     (passes ? parts.passed : parts.held).push_back(term);
   }

@@ -20,7 +20,8 @@ struct Shared {
   static constexpr Id kUnread = -1;
 
   RelationPtr body;
-  Ids columns;  ///< Each once, or kUnread.
+  Ids columns;             ///< Each once, or kUnread.
+  bool is_pinned = false;  ///< It is stored as it is: no rule inlines or filters it.
 };
 
 /// What a join gives. A mark join makes a BOOLEAN that says whether a left row has a match.

@@ -14,6 +14,7 @@ void FilterShared(Query& query);
 void InlineShared(Query& query);
 void JoinKeys(Query& query);
 void NarrowOuterJoins(Query& query);
+void OptimizeMapInputs(Query& query);
 void OrderJoins(Query& query);
 void Prefilter(Query& query);
 void PruneColumns(Query& query);

@@ -4,8 +4,8 @@
 
 #include <arrow/type.h>
 
-#include "base/error.h"
 #include "expr/call.h"
+#include "expr/kernel.h"
 #include "plan/builders.h"
 #include "plan/optimizer/terms.h"
 
@@ -119,13 +119,7 @@ ExprPtr Simplify(const ExprPtr& expr) {
   if (expr->name == "not") return Negate(args[0]);
 
   ExprPtr call = WithArgs(expr, std::move(args));
-  if (IsConstant(*call)) {
-    try {
-      return Fold(call);
-    } catch (const Error&) {
-      return call;
-    }
-  }
+  if (IsConstant(*call)) return FoldedIfPossible(call);
   const bool is_null =
       std::ranges::any_of(call->args, [](const ExprPtr& arg) { return IsNullLiteral(*arg); });
   return is_null && PropagatesNull(*call) ? NullLiteral(call->type) : call;

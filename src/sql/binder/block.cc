@@ -49,6 +49,7 @@ Exprs Block::BindArguments(const Term& call) {
 AggregateCall Block::BindAggregateCall(const Term& call) {
   AggregateCall bound{
       .name = call.name, .distinct = call.distinct, .ignore_nulls = call.ignore_nulls};
+  if (const UserFunction* users = FindUserFunction(call.name)) bound.function = users->aggregate;
   const bool counts_rows = call.name == "count" && !call.distinct && call.args.size() == 1 &&
                            call.args[0]->kind == Term::kStar && call.args[0]->names.empty();
   if (call.name == "count" && call.args.empty()) {
@@ -60,6 +61,11 @@ AggregateCall Block::BindAggregateCall(const Term& call) {
     bound.within_group.push_back({Bind(*key), descending, nulls_first});
   }
   return bound;
+}
+
+bool Block::NamesAggregate(const std::string& name) const {
+  const UserFunction* const users = FindUserFunction(name);
+  return users != nullptr ? users->aggregate != nullptr : IsAggregateFunction(name);
 }
 
 void Block::Group(PlanPtr grouped, const Exprs& keys, ExprPtr set_id) {
@@ -132,10 +138,6 @@ bool Contains(const Term& term, const std::function<bool(const Term&)>& matches)
   std::vector<const Term*> found;
   Collect(term, matches, found);
   return !found.empty();
-}
-
-bool IsAggregate(const Term& term) {
-  return term.kind == Term::kCall && !term.over && IsAggregateFunction(term.name);
 }
 
 }  // namespace riffle::sql

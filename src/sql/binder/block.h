@@ -45,6 +45,12 @@ class Block {
   Exprs BindArguments(const ast::Term& call);
   AggregateCall BindAggregateCall(const ast::Term& call);
 
+  /// Of those that are built in, or a user's.
+  bool NamesAggregate(const std::string& name) const;
+  bool IsAggregate(const ast::Term& term) const {
+    return term.kind == ast::Term::kCall && !term.over && NamesAggregate(term.name);
+  }
+
   /// Binds a term once, however often it is asked for.
   ExprPtr BindOnce(const ast::Term& term);
 
@@ -92,6 +98,7 @@ class Block {
   ExprPtr BindCall(const ast::Term& call);
   ExprPtr BindContextualCall(const ast::Term& call);
   ExprPtr BindGrouping(const ast::Term& call);
+  const UserFunction* FindUserFunction(const std::string& name) const;
   ExprPtr BindWithLambdas(const ast::Term& call);
 
   // names.cc
@@ -121,8 +128,6 @@ Visibles MatchArguments(const Context& context, const ast::CreateFunction& funct
 void Collect(const ast::Term& term, const std::function<bool(const ast::Term&)>& matches,
              std::vector<const ast::Term*>& found);
 bool Contains(const ast::Term& term, const std::function<bool(const ast::Term&)>& matches);
-
-bool IsAggregate(const ast::Term& term);
 
 /// What Spark would name a column of this term.
 std::string NameOf(const ast::Term& term);

@@ -1,4 +1,6 @@
-// Calls of functions that are built in, defined in SQL, or answered by the binder itself.
+// Calls of functions that are built in, defined in SQL or C++, or answered by the binder itself.
+
+#include <ranges>
 
 #include <arrow/type.h>
 
@@ -26,6 +28,14 @@ bool HasModifiers(const Term& call) {
   return call.distinct || call.ignore_nulls || call.filter || !call.within_group.empty();
 }
 
+/// Fails if the name is unknown, and near that of a user's function.
+void SuggestUserFunction(const Catalog& catalog, const std::string& name) {
+  if (catalog.user_functions.empty() || IsBuiltIn(name)) return;
+  const auto names = std::views::keys(catalog.user_functions);
+  const std::string nearest = Suggest(name, {names.begin(), names.end()});
+  if (nearest.ends_with('?')) Fail("unknown function \"{}\"{}", name, nearest);
+}
+
 }  // namespace
 
 ExprPtr Block::BindCall(const Term& call) {
@@ -45,6 +55,9 @@ ExprPtr Block::BindCall(const Term& call) {
     if (function->second.table) Fail("{} gives a table, so it belongs in FROM", call.name);
     value = Inline(function->second,
                    MatchArguments(context_, function->second, UnsettledArguments(call.args)));
+  } else if (const UserFunction* users = FindUserFunction(call.name)) {
+    Exprs args = UnsettledArguments(call.args);
+    value = users->resolve(std::move(args), users->is_deterministic ? nullptr : Random(nullptr));
   } else if (std::ranges::any_of(call.args,
                                  [](const auto& arg) { return arg->kind == Term::kLambda; })) {
     value = BindWithLambdas(call);
@@ -56,6 +69,14 @@ ExprPtr Block::BindCall(const Term& call) {
          call.name);
   }
   return value;
+}
+
+const UserFunction* Block::FindUserFunction(const std::string& name) const {
+  Catalog& catalog = context_.binding.catalog;
+  const auto found = catalog.user_functions.find(name);
+  if (found == catalog.user_functions.end()) return nullptr;
+  catalog.used.insert(name);
+  return &found->second;
 }
 
 ExprPtr Block::BindContextualCall(const Term& call) {
@@ -85,6 +106,7 @@ ExprPtr Block::BindContextualCall(const Term& call) {
     }
     return Call("named_arrays_zip", std::move(named));
   }
+  SuggestUserFunction(context_.binding.catalog, name);
   return Call(name, std::move(args));
 }
 

@@ -10,16 +10,17 @@ namespace {
 
 using ast::Term;
 
-bool FollowsGrouping(const Term& term) {
-  return IsAggregate(term) || term.over ||
+bool FollowsGrouping(const Block& block, const Term& term) {
+  return block.IsAggregate(term) || term.over ||
          (term.kind == Term::kCall && (term.name == "grouping" || term.name == "grouping_id"));
 }
 
 /// Those outputs that can be computed from a single row.
-std::vector<Output> RowOutputs(const std::vector<Output>& outputs) {
+std::vector<Output> RowOutputs(const Block& block, const std::vector<Output>& outputs) {
+  const auto follows_grouping = [&](const Term& term) { return FollowsGrouping(block, term); };
   std::vector<Output> row_outputs;
   for (const Output& output : outputs) {
-    if (!Contains(*output.term, FollowsGrouping)) row_outputs.push_back(output);
+    if (!Contains(*output.term, follows_grouping)) row_outputs.push_back(output);
   }
   return row_outputs;
 }
@@ -29,7 +30,7 @@ ast::Terms ImpliedKeys(const Block& block, const std::vector<Output>& outputs) {
   ast::Terms keys;
   std::set<std::string> aggregated;
   const auto builds_on_aggregate = [&](const Term& term) {
-    return FollowsGrouping(term) ||
+    return FollowsGrouping(block, term) ||
            (term.kind == Term::kName && aggregated.contains(Lower(term.names[0])) &&
             Find(block.table.columns, term.names).column == nullptr);
   };
@@ -101,11 +102,12 @@ void CheckKey(const ExprPtr& key, const Place& place) {
 void BindGrouping(Block& block, const ast::Select& select, const std::vector<Output>& outputs,
                   const std::vector<const Term*>& terms) {
   std::vector<const Term*> aggregates;
-  for (const Term* term : terms) Collect(*term, IsAggregate, aggregates);
+  const auto is_aggregate = std::bind_front(&Block::IsAggregate, &block);
+  for (const Term* term : terms) Collect(*term, is_aggregate, aggregates);
   if (aggregates.empty() && !select.group_by && !select.having) return;
 
   const ast::GroupBy group_by = select.group_by.value_or(ast::GroupBy{});
-  const std::vector<Output> row_outputs = RowOutputs(outputs);
+  const std::vector<Output> row_outputs = RowOutputs(block, outputs);
   block.clause = {"GROUP BY", row_outputs};
   Keys keys;
   std::vector<std::pair<const Term*, int>> outputs_that_are_keys;

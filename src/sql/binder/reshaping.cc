@@ -64,9 +64,10 @@ Table BindPivot(const Context& context, const ast::Pivot& pivot, const JoinHints
   block.clause.name = "an aggregate or FOR";
   const Exprs columns = block.Bind(pivot.columns);
   std::vector<const Term*> terms;
+  const auto is_aggregate = std::bind_front(&Block::IsAggregate, &block);
   for (const ast::TermPtr& item : pivot.aggregates) {
-    if (!Contains(*item, IsAggregate)) FailAt(item->place, "PIVOT needs an aggregate here");
-    Collect(*item, IsAggregate, terms);
+    if (!Contains(*item, is_aggregate)) FailAt(item->place, "PIVOT needs an aggregate here");
+    Collect(*item, is_aggregate, terms);
   }
   Exprs used = columns;
   std::vector<AggregateCall> calls;

@@ -53,7 +53,7 @@ WindowNode BindWindow(Block& block, const Term& call, const ast::Window& window)
   if (frame && window.end_offset) {
     frame->end.offset = BindConstant(block.context(), *window.end_offset, "a frame");
   }
-  if (!IsWindowFunction(call.name) && !IsAggregateFunction(call.name)) {
+  if (!IsWindowFunction(call.name) && !block.NamesAggregate(call.name)) {
     Fail("{} is neither an aggregate nor a window function, so it takes no OVER", call.name);
   }
   node.calls = {ResolveWindowCall(block.BindAggregateCall(call), frame, order_types)};

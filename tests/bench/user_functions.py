@@ -17,14 +17,30 @@ from tables import ensure_table
 CASES = {
     "multiply": ("SELECT max({}) FROM events", "amount * 1.5D", "my_times(amount, 1.5D)"),
     "square root": ("SELECT max({}) FROM events", "sqrt(amount)", "my_sqrt(amount)"),
-    "add, with NULLs": ("SELECT max({}) FROM events", "user_id + hot_id", "my_plus(user_id, hot_id)"),
+    "add, with NULLs": (
+        "SELECT max({}) FROM events",
+        "user_id + hot_id",
+        "my_plus(user_id, hot_id)",
+    ),
     "text to number": ("SELECT sum({}) FROM users", "octet_length(name)", "my_octet_length(name)"),
-    "search": ("SELECT count(*) FROM users WHERE {}", "contains(name, 'ab')", "my_contains(name, 'ab')"),
+    "search": (
+        "SELECT count(*) FROM users WHERE {}",
+        "contains(name, 'ab')",
+        "my_contains(name, 'ab')",
+    ),
     "part of text": ("SELECT max({}) FROM users", "left(name, 8)", "my_left(name, 8)"),
     "new text": ("SELECT max({}) FROM users", "upper(name)", "my_upper(name)"),
     "coded text": ("SELECT max({}) FROM events", "upper(site)", "my_upper(site)"),
-    "coded filter": ("SELECT count(*) FROM events WHERE {}", "contains(site, '7')", "my_contains(site, '7')"),
-    "aggregate": ("SELECT max(s) > 0 FROM (SELECT {} s FROM events GROUP BY site)", "sum(amount)", "my_sum(amount)"),
+    "coded filter": (
+        "SELECT count(*) FROM events WHERE {}",
+        "contains(site, '7')",
+        "my_contains(site, '7')",
+    ),
+    "aggregate": (
+        "SELECT max(s) > 0 FROM (SELECT {} s FROM events GROUP BY site)",
+        "sum(amount)",
+        "my_sum(amount)",
+    ),
 }
 
 

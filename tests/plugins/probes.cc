@@ -158,8 +158,9 @@ void AddAggregates(FunctionRegistry& functions) {
         vector<int64_t> numbers = {all.rows_and_lengths.first,
                                    std::ssize(all.rows_and_lengths.second),
                                    std::ssize(all.longest.value_or(""))};
-        for (const auto& [text, ids] : all.ids)
+        for (const auto& [text, ids] : all.ids) {
           numbers.insert(numbers.end(), ids.begin(), ids.end());
+        }
         return numbers;
       });
 

@@ -240,7 +240,9 @@ void TableCommand::Change(const std::function<void(SavedTables&)>& edit) const {
   sql::CatalogChange change(warehouse_.folder());
   std::vector<std::string>& changes = change.next().changes;
   if (context_.checkpoint != nullptr) {
-    const fs::path note = context_.checkpoint->scratch_folder() / "catalog-change";
+    // A kill can leave the note of the statement before.
+    const fs::path note = context_.checkpoint->scratch_folder() /
+                          fmt::format("catalog-change-{}", catalog_.statements);
     NoteWarehouse();
     if (std::ranges::count(changes, ReadRecord(note).value_or("")) > 0) return;
     if (changes.size() >= kKeptChanges) changes.erase(changes.begin());

@@ -89,7 +89,7 @@ def test_other_keys_are_exchanged():
     "layout, is_local",
     [
         (dict(counts=(12, 4)), True),
-        (dict(counts=(6, 4), types=("SMALLINT", "INT")), True),
+        (dict(counts=(6, 4)), True),
         (dict(format="csv"), True),
         (dict(counts=(5, 4)), False),
         (dict(types=("INT", "BIGINT")), False),
@@ -133,8 +133,8 @@ def test_a_bucket_is_in_the_order_of_sorted_by():
 def test_a_bucket_larger_than_the_memory():
     rows = "SELECT if(id % 2 = 0, -1, id) AS k, id AS v FROM range(6000000)"
     sql(f"CREATE TABLE t CLUSTERED BY (k) INTO 2 BUCKETS AS {rows}")
-    query = """SELECT x.k, count(*) AS n FROM t x JOIN (SELECT k, max(v) AS m FROM t GROUP BY k) y
-        ON x.k = y.k AND x.v <= y.m GROUP BY x.k HAVING n > 1"""
+    query = """SELECT x.k, count(*) AS n FROM t x JOIN (SELECT * FROM t WHERE k > 0 OR v = 0) y
+        ON x.k = y.k GROUP BY x.k HAVING n > 1"""
     job = ["sql", "--warehouse=wh", "-e", query, "-o", "out.csv", "--profile=profile.json"]
     assert resident_megabytes(*job, "--memory=200MB", "--threads=1", ranks=2) < 200
     assert Path("out.csv").read_text() == "k,n\n-1,3000000\n" and bytes_sent() == 0

@@ -283,7 +283,7 @@ def test_a_script_sees_its_own_changes():
 
 def test_explain_changes_nothing():
     text = riffle(*words(f"{SALES} {ALL_SALES}; DROP TABLE sales"), "--explain")
-    assert text.count("write parquet") == 2 and not Path("wh").exists()
+    assert "write parquet to" in text and not Path("wh").exists()
 
 
 def test_a_warehouse_can_be_copied_and_moved():

@@ -7,7 +7,7 @@ from support import riffle, run
 
 
 def words(script, warehouse="wh"):
-    return ["sql", "--warehouse", warehouse, "--format", "jsonl", "-e", script]
+    return ["sql", "--warehouse", warehouse, "--quiet", "--format", "jsonl", "-e", script]
 
 
 def sql(script, *more, warehouse="wh", **options):

@@ -23,6 +23,9 @@ class AggregatedBuckets final : public Source {
     const SchemaPtr& stored = states_->schema();
     std::vector<ColumnType> key_types = TypesOf(*stored);
     key_types.resize(key_types.size() - aggregates_.state_types().size());
+    // Other steps of the same stage use the thread's own memory meanwhile.
+    Reservation working(context_.budget);
+    working.TryResize(std::min(splits_[split].bytes, context_.tuning.work_bytes / 3));
     const uint32_t count = CountPieces(context_, splits_[split].bytes);
     auto store = StoreLocally(context_, *stored, count, KeyRouter(key_types, count, 0),
                               context_.tuning.work_bytes / 16, [&](const BatchSink& add) {

@@ -56,6 +56,9 @@ class JoinedBuckets final : public Source {
                                     sides_[kRight]->splits()[split]};
     const Side smaller = SmallerSide(extents);
     const int64_t built_bytes = join_.IndexedBytes(extents[smaller]);
+    // Other steps of the same stage use the thread's own memory meanwhile.
+    Reservation working(context_.budget);
+    working.TryResize(std::min(built_bytes, context_.tuning.work_bytes / 2));
     if (built_bytes <= std::min(kInCacheBytes, context_.tuning.work_bytes / 2)) {
       const auto built = Store(smaller, split, 1);
       PartitionJoin::Stores stores{};

@@ -12,15 +12,6 @@
 namespace riffle {
 namespace {
 
-/// Whether equal values of two types have the same hash.
-bool HashAlike(const arrow::DataType& a, const arrow::DataType& b) {
-  const auto hashes_as_int = [](const arrow::DataType& type) {
-    return type.id() == arrow::Type::INT8 || type.id() == arrow::Type::INT16 ||
-           type.id() == arrow::Type::INT32;
-  };
-  return a.Equals(b) || (hashes_as_int(a) && hashes_as_int(b));
-}
-
 /// Adds the keys whose columns are all among the `width` results of a step.
 void PassOn(const Bucketing& input, size_t width,
             const std::function<bool(int result, int column)>& is_copy, Bucketing& output) {
@@ -80,7 +71,7 @@ Bucketing OfAggregate(const AggregateNode& node, const Plan& plan) {
 bool AreEquated(const JoinSpec& spec, const std::vector<int>& left, const std::vector<int>& right) {
   return std::ranges::equal(left, right, [&](int a, int b) {
     return std::ranges::count(spec.keys, BySide<int>{a, b}, &JoinSpec::Key::columns) > 0 &&
-           HashAlike(*spec.inputs[kLeft]->field(a)->type(), *spec.inputs[kRight]->field(b)->type());
+           spec.inputs[kLeft]->field(a)->type()->Equals(spec.inputs[kRight]->field(b)->type());
   });
 }
 

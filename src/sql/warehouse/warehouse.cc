@@ -77,7 +77,7 @@ void Warehouse::Refresh(Catalog& catalog) {
 const SavedTables& Warehouse::tables() {
   if (is_fresh_ || is_imagined_) return tables_;
   const std::string text = comm_.Broadcast(comm_.is_root() ? ReadCatalog(folder_) : "");
-  if (text != text_) {
+  if (text != text_ || text.empty()) {
     tables_ = CatalogFile::Decode(text, CatalogPathOf(folder_)).tables;
     text_ = text;
   }

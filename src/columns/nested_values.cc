@@ -130,7 +130,7 @@ std::optional<Lists> NumbersOfLists(const Column& lists, ColumnType type) {
     const uint8_t* valid = lists.valid();
     size_t count = 0;
     for (const std::string_view list : TextsOf(lists)) {
-      if (valid == nullptr || *valid++ != 0) {
+      if (valid == nullptr || valid[offset - result.offsets.data()] != 0) {
         const char* in = list.data() + 1;
         for (; *in == packed::kPresent; in += 1 + kType.width) {
           packed::Reorder<false>(kType, in + 1, out + count++ * kType.width);

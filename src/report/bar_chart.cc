@@ -77,10 +77,12 @@ Html BarChart::Draw() const {
   }
   const bool numbers_all = count == bars && bars <= kMostNumberedBars;
   Html axis;
-  for (int64_t bar = 0; numbers_all && bar < bars; ++bar)
+  for (int64_t bar = 0; numbers_all && bar < bars; ++bar) {
     axis.Add("<span>{}</span>", first_number + bar);
-  if (!numbers_all)
+  }
+  if (!numbers_all) {
     axis.Add("<span>{}</span><span>{}</span>", first_number, first_number + count - 1);
+  }
   // A few bars would otherwise be as wide as the chart.
   return Html::Of(
       R"(<figure class="bars"><figcaption>{0} <span>by {1}</span></figcaption>)"

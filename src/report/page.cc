@@ -187,8 +187,9 @@ std::vector<bool> ChooseStages(const JobProfile& job, const std::vector<Finding>
 
 Html Details(const std::vector<std::string>& details) {
   Html lines;
-  for (const std::string& detail : details)
+  for (const std::string& detail : details) {
     lines.Add("<small>{}</small>", CutToWidth(detail, kLongestLine));
+  }
   return lines;
 }
 

@@ -61,8 +61,9 @@ Html Graph(const JobProfile& job) {
 Html Figures(const JobProfile& job, const Stage& stage) {
   Html figures;
   if (job.failed_stage == stage.index) figures.Add(R"(<b class="bad">failed</b> · )");
-  if (job.statements.size() > 1 && stage.statement)
+  if (job.statements.size() > 1 && stage.statement) {
     figures.Add("statement {} · ", *stage.statement + 1);
+  }
   if (stage.restored) {
     figures.Add("restored from the checkpoint");
     return figures;
@@ -93,8 +94,9 @@ Html DrawStageGraph(const JobProfile& job, const std::vector<bool>& is_detailed)
   Html rows;
   for (const Stage& stage : job.stages) {
     Html name = Html::Text(CutToWidth(stage.name, kLongestName));
-    if (is_detailed[stage.index])
+    if (is_detailed[stage.index]) {
       name = Html::Of(R"(<a href="#stage-{}">{}</a>)", stage.index + 1, name);
+    }
     rows.Add(R"(<li id="row-{}"><div><p>{}</p><small>{}</small></div>)"
              R"(<div class="time">{}<i style="width:{:.0f}%"></i></div></li>)",
              stage.index + 1, name, Figures(job, stage),

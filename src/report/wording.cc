@@ -73,7 +73,7 @@ std::string HostList(std::vector<std::string> hosts) {
     for (; next != numbers.end() && listed_runs < kMostRuns; ++listed_runs) {
       const int first = *next;
       int last = first;
-      while (++next != numbers.end() && *next == last + 1) ++last;
+      for (++next; next != numbers.end() && *next == last + 1; ++next) ++last;
       runs.push_back(fmt::format("{:0{}}", first, pattern.digits));
       if (last > first) runs.back() += fmt::format("-{:0{}}", last, pattern.digits);
     }

@@ -16,6 +16,11 @@
 namespace riffle::hdf5 {
 namespace {
 
+/// A string of variable length as libhdf5 hands it over.
+struct HeldText {
+  const char* text;
+};
+
 template <class Bits>
 RIFFLE_SIMD void SwapBytes(const char* __restrict in, int64_t count, Bits* __restrict out) {
   for (int64_t i = 0; i < count; ++i) {
@@ -170,7 +175,7 @@ Gathered GatherVariable(const ElementType& type, const Buffer& places, int64_t c
     } else if (type.kind == ElementType::kSequence) {
       const auto sequence = Load<hvl_t>(place);
       out.Append({static_cast<const char*>(sequence.p), sequence.len * element_bytes});
-    } else if (const char* text = Load<const char*>(place)) {
+    } else if (const char* text = Load<HeldText>(place).text) {
       out.Append(std::string_view(text));
     }
     ends[row] = BytesOfValues(1, static_cast<int64_t>(out.size()));

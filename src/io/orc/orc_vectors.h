@@ -14,7 +14,7 @@
 namespace riffle {
 
 /// Returns what keeps the vector's text alive.
-Owner FillVector(const Column& column, const arrow::DataType& type, const orc::Type& stored,
+Owner FillVector(const Column& column, const arrow::DataType& logical, const orc::Type& stored,
                  orc::ColumnVectorBatch& vector);
 
 /// Keeps the dictionaries that it has seen, so each stream of batches needs its own.

@@ -18,7 +18,9 @@ constexpr size_t kStoredBlockBytes = 0xFFFF;
 
 RIFFLE_SIMD void ShuffleFour(const char* __restrict in, size_t count, size_t plane_bytes,
                              char* __restrict out) {
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
   for (size_t i = 0; i < count; ++i) {
     for (size_t byte = 0; byte < 4; ++byte) out[byte * plane_bytes + i] = in[i * 4 + byte];
   }

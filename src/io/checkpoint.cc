@@ -168,7 +168,10 @@ bool Checkpoint::Begin(std::string_view label) {
 
 bool Checkpoint::BeginOnRoot(uint64_t label) {
   if (current_ < statements_.size() && statements_[current_].label != label) DropOtherPlan();
-  if (current_ == statements_.size()) statements_.push_back({scripts_, label});
+  if (current_ == statements_.size()) {
+    statements_.push_back({scripts_, label});
+    Save(current_);  // Even if it reads no file, its stages must be known to be its own.
+  }
   const Statement& statement = statements_[current_];
   if (statement.is_done) {
     Warn(fmt::format("an earlier run has already {}, so that is not repeated",

@@ -169,9 +169,8 @@ struct ColumnTraits<std::chrono::duration<Count, Period>>
  private:
   template <class Target, class Source>
   static Target Converted(Source value) {
-    if constexpr (std::is_floating_point_v<typename Target::rep>) {
-      return value;
-    } else if constexpr (std::is_same_v<Target, Source>) {
+    if constexpr (std::is_floating_point_v<typename Target::rep> ||
+                  std::is_same_v<Target, Source>) {
       return value;
     } else {
       using Seconds = std::chrono::duration<double>;

@@ -104,8 +104,9 @@ std::string ManPage(const std::vector<Verb>& verbs) {
       titles.push_back(group.title);
       if (group.options.size() > shared[group.title].size()) shared[group.title] = group.options;
     }
-    if (!titles.empty())
+    if (!titles.empty()) {
       page += fmt::format("It takes the {} options.\n", fmt::join(titles, " and "));
+    }
     page += RoffOf(verb.options);
     for (const std::string& example : verb.examples) {
       page += fmt::format(".IP $ 2\n{}\n", Roff(example));

@@ -85,6 +85,7 @@ class FoldCode<UpdateStep, MergeStep, FinishStep, TypeList<First, Parameters...>
       const auto update = [&](State& state, size_t row) {
         if (!arguments.IsLive(row)) return;
         reader.Call(
+            // NOLINTNEXTLINE(performance-unnecessary-value-param): they are moved on.
             [&](std::decay_t<Parameters>... values) {
               Advance(code_.update_, state, std::move(values)...);
             },

@@ -55,7 +55,7 @@ std::vector<SortKey> BindKeys(SessionState& session, const Frame& frame,
     keys.push_back({sql::FindOrAdd(columns, value), descending, nulls_first});
   }
   const bool has_more = columns.size() > bound.plan->schema->num_fields();
-  plan = has_more ? PlanProject(bound.plan, std::move(columns)) : bound.plan;
+  plan = has_more ? PlanProject(bound.plan, columns) : bound.plan;
   return keys;
 }
 

@@ -125,6 +125,7 @@ class RowCode<Function, TypeList<Parameters...>> final : public ScalarCode {
     // The result is written while the arguments last, as it may be a view of one.
     const auto compute = [&](size_t row) {
       reader.Call(
+          // NOLINTNEXTLINE(performance-unnecessary-value-param): they are moved on.
           [&](std::decay_t<Parameters>... values) {
             writer.Set(row, function_(std::move(values)...));
           },

@@ -1,5 +1,4 @@
 #include "api/session_state.h"
-#include "base/byte_size.h"
 #include "base/error.h"
 #include "base/machine.h"
 #include "job.h"
@@ -10,8 +9,6 @@
 namespace riffle::cli {
 namespace {
 
-constexpr int kMostThreads = 4096;
-
 void Doctor(Session& session, const Arguments& arguments) {
   if (arguments.has_inputs()) {
     Fail<UsageError>("doctor takes no \"{}\"; -o names a folder to try", arguments.inputs()[0]);
@@ -21,13 +18,12 @@ void Doctor(Session& session, const Arguments& arguments) {
       machine::IntegerVariable("SLURM_PROCID") > 0) {
     return;
   }
-  const doctor::Checkup checkup = doctor::Examine(
-      StateOf(session).comm,
-      {.threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
-       .memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
-       .scratch = arguments.Text("scratch"),
-       .output = arguments.Text("output"),
-       .checkpoint = arguments.Text("checkpoint")});
+  const doctor::Checkup checkup =
+      doctor::Examine(StateOf(session).comm, {.threads = ThreadsOf(arguments),
+                                              .memory_bytes = MemoryOf(arguments),
+                                              .scratch = arguments.Text("scratch"),
+                                              .output = arguments.Text("output"),
+                                              .checkpoint = arguments.Text("checkpoint")});
   std::string verdict;
   if (session.rank() == 0) {
     const std::vector<doctor::Problem> problems = doctor::Diagnose(checkup);

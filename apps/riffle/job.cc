@@ -74,15 +74,14 @@ void RunJob(Session& session, const Verb& verb, const Arguments& arguments,
   WriteOptions output = WriteOptionsOf(verb, arguments);
   if (verb.run == nullptr) output.options.emplace("keepSpelling", "true");
   const bool only_looks = verb.describe != nullptr || arguments.Has("explain");
-  session.configure(
-      {.memory_bytes = arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0,
-       .threads = static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0)),
-       .scratch = arguments.Text("scratch"),
-       .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
-       .command = command,
-       .warehouse = arguments.Text("warehouse"),
-       .plugins = arguments.Texts("plugin"),
-       .shows_progress = !arguments.Has("quiet")});
+  session.configure({.memory_bytes = MemoryOf(arguments),
+                     .threads = ThreadsOf(arguments),
+                     .scratch = arguments.Text("scratch"),
+                     .checkpoint = only_looks ? "" : arguments.Text("checkpoint"),
+                     .command = command,
+                     .warehouse = arguments.Text("warehouse"),
+                     .plugins = arguments.Texts("plugin"),
+                     .shows_progress = !arguments.Has("quiet")});
   if (verb.run != nullptr) return verb.run(session, arguments, output);
   StateOf(session).RunOnce(command, [&] {
     if (verb.describe != nullptr) return PrintOnRoot(session, verb.describe(session, arguments));
@@ -115,6 +114,14 @@ void RunProfiled(Session& session, std::vector<std::string> command, const std::
 }
 
 }  // namespace
+
+int64_t MemoryOf(const Arguments& arguments) {
+  return arguments.Has("memory") ? ParseByteSize(arguments.Text("memory")) : 0;
+}
+
+int ThreadsOf(const Arguments& arguments) {
+  return static_cast<int>(arguments.Integer("threads", 1, kMostThreads).value_or(0));
+}
 
 DataFrame ReadInputs(Session& session, const Arguments& arguments) {
   return session.read(arguments.inputs(), ReadOptionsOf(arguments));

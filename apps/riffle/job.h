@@ -21,6 +21,10 @@ std::vector<Option> AllOptionsOf(const Verb& verb);
 /// `words` are those that follow the verb's name.
 Arguments ParseArguments(const Verb& verb, const std::vector<std::string>& words);
 
+/// --memory and --threads, or 0 if they are not given.
+int64_t MemoryOf(const Arguments& arguments);
+int ThreadsOf(const Arguments& arguments);
+
 /// What names a job's checkpoint: its place and its words, but for those that only say how to run.
 std::string CommandOf(const Verb& verb, const std::vector<std::string>& words);
 

@@ -20,20 +20,6 @@
 namespace riffle {
 namespace {
 
-/// All that decides the bytes of an output, apart from the state of its input files.
-std::string Spell(const Plan& plan, const WriteOptions& options) {
-  std::string text =
-      fmt::format("{:x} {:?} {:?} {:?} {} {:?}", Fingerprint(plan), options.path, options.format,
-                  options.compression, static_cast<int>(options.mode), plan.schema->ToString());
-  for (const std::string& key : options.partition_by) text += fmt::format(" {:?}", key);
-  if (options.buckets.count > 0) {
-    text += fmt::format(" {} {} {}", options.buckets.count, options.buckets.columns,
-                        options.buckets.sorted_by);
-  }
-  for (const auto& [key, value] : options.options) text += fmt::format(" {:?}={:?}", key, value);
-  return text;
-}
-
 OutputTarget TargetOf(RankContext& context, const Destination& destination, const Plan& plan,
                       const WriteOptions& options, OutputKeeper* keeper = nullptr) {
   OutputTarget target{.name = destination.path,
@@ -46,7 +32,7 @@ OutputTarget TargetOf(RankContext& context, const Destination& destination, cons
     target.keys.push_back(plan.schema->field(column)->name());
   }
   if (options.mode != SaveMode::kAppend || !context.comm.is_root()) return target;
-  target.job = HashText(Spell(plan, options));
+  target.job = HashText(SpellWrite(plan, options));
   for (const auto& dataset : DatasetsOf(plan)) {
     target.job = HashText(Archive(InputStamps::Of(*dataset)), target.job);
   }
@@ -84,7 +70,7 @@ void Run(Stages& stages, const PlanPtr& rows, const WriteOptions& options,
     return stages.End(last, sink, [&] { WriteStandardOutput(context, *last.source, destination); });
   }
   std::optional<WriteProgress> progress;
-  if (is_saved) progress.emplace(stages, *plan, last, *staged, Spell(*plan, options));
+  if (is_saved) progress.emplace(stages, *plan, last, *staged, SpellWrite(*plan, options));
   const early_stop::Scope saves_first(Response::kWait);
   stages.End(last, sink, [&] {
     const auto write = destination.kind == Destination::kFile ? WriteOneFile : WriteFolder;
@@ -95,8 +81,18 @@ void Run(Stages& stages, const PlanPtr& rows, const WriteOptions& options,
 
 }  // namespace
 
+// All that decides the bytes of an output, apart from the state of its input files.
 std::string SpellWrite(const Plan& plan, const WriteOptions& options) {
-  return Spell(plan, options);
+  std::string text =
+      fmt::format("{:x} {:?} {:?} {:?} {} {:?}", Fingerprint(plan), options.path, options.format,
+                  options.compression, static_cast<int>(options.mode), plan.schema->ToString());
+  for (const std::string& key : options.partition_by) text += fmt::format(" {:?}", key);
+  if (options.buckets.count > 0) {
+    text += fmt::format(" {} {} {}", options.buckets.count, options.buckets.columns,
+                        options.buckets.sorted_by);
+  }
+  for (const auto& [key, value] : options.options) text += fmt::format(" {:?}={:?}", key, value);
+  return text;
 }
 
 void CheckOutput(RankContext& context, const WriteOptions& options) {
@@ -121,7 +117,7 @@ void Execute(RankContext& context, Profile& profile, const PlanPtr& plan,
              const WriteOptions& options, OutputKeeper* keeper) {
   Checkpoint* checkpoint = context.checkpoint;
   const bool is_own_statement = checkpoint != nullptr && !checkpoint->is_running();
-  if (is_own_statement && !checkpoint->Begin(Spell(*plan, options))) return;
+  if (is_own_statement && !checkpoint->Begin(SpellWrite(*plan, options))) return;
   try {
     Stages stages(context, &profile);
     Run(stages, plan, options, keeper);

@@ -41,7 +41,8 @@ Verb DoctorVerb() {
       .name = "doctor",
       .summary = "Check the cores, memory, disks and network that a job would get",
       .usage = "[-o OUT]",
-      .examples = {"riffle doctor", "srun --mpi=pmix riffle doctor -o /shared/sorted",
+      .examples = {"riffle doctor --scratch /data/tmp",
+                   "srun --mpi=pmix riffle doctor -o /shared/sorted",
                    "riffle submit --nodes 8 -- doctor --scratch /local"},
       .options = {{"output,o", "OUT",
                    "see whether all hosts share this output's folder; by default the working "

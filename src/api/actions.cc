@@ -134,6 +134,9 @@ arrow::RecordBatchVector Gather(SessionState& session, const PlanPtr& rows, bool
   return from_all_ranks ? AllRows(session.comm, rows->schema, std::move(own)) : own;
 }
 
+/// A verb's columns come from files, and keep their types.
+PlanPtr AsWritten(const PlanPtr& rows) { return IsVerb(*rows) ? rows : Writable(rows); }
+
 /// What a checkpoint knows a write by.
 std::string LabelOf(const FrameHandle& handle, const WriteOptions& options) {
   std::string label;
@@ -154,7 +157,7 @@ void DataFrame::write(const WriteOptions& options) const {
   if (is_printed) FlushProgramOutput();
   session.RunOnce(label, [&] {
     session.Run([&](RankContext& context) {
-      Execute(context, session.profile, Optimized(context, Writable(RowsOf(handle_->Current()))),
+      Execute(context, session.profile, Optimized(context, AsWritten(RowsOf(handle_->Current()))),
               options);
     });
   });
@@ -180,7 +183,7 @@ void DataFrame::show(int64_t rows) const {
   SessionState& session = *handle_->session;
   FlushProgramOutput();
   RunUnsaved(session, [&](RankContext& context) {
-    Execute(context, session.profile, Optimized(context, Writable(AgreedRows(shown.handle()))),
+    Execute(context, session.profile, Optimized(context, AsWritten(AgreedRows(shown.handle()))),
             {.format = "table"});
   });
 }
@@ -195,7 +198,7 @@ void DataFrame::printSchema() const {
 
 void DataFrame::explain(const WriteOptions& options) const {
   RunAction(*handle_->session, [&](RankContext& context) {
-    const PlanPtr rows = Writable(AgreedRows(*handle_));
+    const PlanPtr rows = AsWritten(AgreedRows(*handle_));
     const PlanPtr plan = Optimized(context, rows);
     const std::string tree = IsVerb(*rows) ? "" : sql::DescribeTree(*plan) + '\n';
     Print(*handle_->session, tree + Explain(context, plan, options));

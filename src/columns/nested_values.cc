@@ -16,20 +16,51 @@ std::span<std::string_view> TextsOf(const Column& column) {
   return {column.texts(), static_cast<size_t>(column.size)};
 }
 
+bool IsOneWord(ColumnType type) {
+  return !type.is_variable() && type.width <= 8 && std::has_single_bit<unsigned>(type.width) &&
+         type.kind != ColumnType::kFixedBytes;
+}
+
+/// Calls `action` with a constant for a type that IsOneWord, so that its loops do not test it.
+template <class Action>
+[[gnu::flatten]] void WithConstantType(ColumnType type, const Action& action) {
+  WithUnsigned(type.width, [&]<class Bits>(Bits) {
+    const auto as = [&]<ColumnType::Kind kKind> {
+      action.template operator()<ColumnType{kKind, sizeof(Bits)}>();
+    };
+    if (type.kind == ColumnType::kSigned) return as.template operator()<ColumnType::kSigned>();
+    if (type.kind == ColumnType::kFloat) return as.template operator()<ColumnType::kFloat>();
+    as.template operator()<ColumnType::kUnsigned>();
+  });
+}
+
+/// The same for any fixed type, with `action` taking a function that gives it.
+template <class Action>
+void WithFixedType(ColumnType type, const Action& action) {
+  if (!IsOneWord(type)) return action([type] { return type; });
+  WithConstantType(type, [&]<ColumnType kType> { action([] { return kType; }); });
+}
+
 Column PackedNumbers(const Column& values, ColumnType type) {
   const size_t step = 1 + type.width;
   const Buffer bytes = Buffer::Allocate(values.size * step);
   Column result = Column::Text(values.size, bytes.owner());
-  for (int64_t row = 0; row < values.size; ++row) {
-    char* out = bytes.data() + row * step;
-    *out = packed::kPresent;
-    packed::Reorder<true>(type, values.values.data() + row * type.width, out + 1);
-    result.texts()[row] = {out, step};
-  }
+  WithFixedType(type, [&](auto type_of) {
+    const char* in = values.values.data();
+    char* out = bytes.data();
+    for (std::string_view& text : TextsOf(result)) {
+      *out = packed::kPresent;
+      packed::Reorder<true>(type_of(), std::exchange(in, in + type_of().width), out + 1);
+      text = {std::exchange(out, out + step), step};
+    }
+  });
   return result;
 }
 
 Column PackedTexts(const Column& values) {
+  if (values.layout == Column::kCoded && values.dictionary->size < values.size) {
+    return Take(PackedTexts(*values.dictionary), Rows(values.codes(), values.size));
+  }
   ByteWriter out;
   PoolVector<size_t> ends(values.size);
   for (int64_t row = 0; row < values.size; ++row) {
@@ -42,15 +73,17 @@ Column PackedTexts(const Column& values) {
 
 Column UnpackedNumbers(const Column& source, ColumnType type) {
   Column result = Column::Fixed(type.width, source.size);
-  char* out = result.values.data();
-  for (const std::string_view value : TextsOf(source)) {
-    if (packed::IsNull(value)) {
-      std::memset(out, 0, type.width);
-    } else {
-      packed::Reorder<false>(type, value.data() + 1, out);
+  WithFixedType(type, [&](auto type_of) {
+    char* out = result.values.data();
+    for (const std::string_view value : TextsOf(source)) {
+      if (packed::IsNull(value)) {
+        std::memset(out, 0, type_of().width);
+      } else {
+        packed::Reorder<false>(type_of(), value.data() + 1, out);
+      }
+      out += type_of().width;
     }
-    out += type.width;
-  }
+  });
   return result;
 }
 
@@ -73,24 +106,6 @@ Column UnpackedTexts(const Column& source) {
     if (out++->find('\0') != std::string_view::npos) return UnescapedTexts(source);
   }
   return result;
-}
-
-bool IsOneWord(ColumnType type) {
-  return !type.is_variable() && type.width <= 8 && std::has_single_bit<unsigned>(type.width) &&
-         type.kind != ColumnType::kFixedBytes;
-}
-
-/// Calls `action` with a constant for a type that IsOneWord, so that its loops do not test it.
-template <class Action>
-[[gnu::flatten]] void WithConstantType(ColumnType type, const Action& action) {
-  WithUnsigned(type.width, [&]<class Bits>(Bits) {
-    const auto as = [&]<ColumnType::Kind kKind> {
-      action.template operator()<ColumnType{kKind, sizeof(Bits)}>();
-    };
-    if (type.kind == ColumnType::kSigned) return as.template operator()<ColumnType::kSigned>();
-    if (type.kind == ColumnType::kFloat) return as.template operator()<ColumnType::kFloat>();
-    as.template operator()<ColumnType::kUnsigned>();
-  });
 }
 
 /// Packs numbers, of which none is NULL, straight into their lists.

@@ -107,6 +107,13 @@ def shaped_columns(rows):
             "words": [
                 rng.choice(["a", "bb", ""]) if i < 5000 else f"{rng.random()}" for i in range(rows)
             ],
+            "prefixed": [
+                rng.choice(
+                    [f"https://example.org/sensors/by/serial/é{rng.randrange(10**7)}"] * 20
+                    + ["", "h", None]
+                )
+                for _ in range(rows)
+            ],
             "early": [f"{i}" for i in range(half - 1)] + [""] + [None] * half,
         }
     )

@@ -87,7 +87,9 @@ def test_a_bad_checksum_on_the_last_rank_ends_all(ranks, value):
 
 @pytest.mark.parametrize("writer", ["riffle", "pyarrow", "feather"])
 def test_random_damage_never_crashes(writer):
-    table = all_types(300).select(["int32", "int64", "float64", "string", "unique", "list", "row"])
+    table = all_types(300).select(
+        ["bool", "int32", "int64", "float64", "string", "unique", "list", "deep", "row"]
+    )
     write("whole.parquet", table)
     if writer == "riffle":
         riffle("convert", "whole.parquet", "-o", "whole.parquet", "--mode", "overwrite")

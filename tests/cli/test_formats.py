@@ -75,13 +75,17 @@ def test_encodings_follow_the_data_and_all_peers_read_them():
         False,
     )
     assert chunks["rising"].compression == "SNAPPY"
+    assert "DELTA_BYTE_ARRAY" in chunks["prefixed"].encodings
+    riffle("convert", "out.parquet", "-o", "back.arrow")
+    assert read("back.arrow") == table
 
 
 def test_statistics_are_those_of_pyarrow():
-    # Floats that include NaN get no range from riffle.
+    # Floats that include NaN, and long texts, get no range from riffle.
     table = TABLE.drop_columns(
-        ["float16", "float32", "float64", "vector", "string", "large_string"]
+        ["float16", "float32", "float64", "vector", "string", "large_string", "struct", "deep"]
     ).append_column("real", pa.array([-0.0, -3.5, None, -INF] * 500))
+    table = table.append_column("inner", pa.array([{"a": ["x", None], "b": True}, None] * 1000))
     pq.write_table(table, "in.parquet", store_decimal_as_integer=True)
     riffle("convert", "in.parquet", "-o", "out.parquet", "--threads", 1)
     theirs, ours = (pq.read_metadata(name).row_group(0) for name in ("in.parquet", "out.parquet"))

@@ -9,7 +9,6 @@
 #include <parquet/types.h>
 
 #include "columns/batch.h"
-#include "io/parquet/stored_form.h"
 
 namespace riffle {
 
@@ -40,13 +39,6 @@ class ChunkEncoder {
   /// A chunk for each of the column's leaves.
   virtual std::vector<EncodedChunk> Finish() = 0;
 };
-
-/// These choose an encoding from their first values and `expected_rows`. With an `element`, the
-/// column holds lists of such numbers.
-std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form,
-                                            const std::shared_ptr<arrow::Field>& element,
-                                            int64_t expected_rows, CodecChoice codec);
-std::unique_ptr<ChunkEncoder> TextEncoder(int64_t expected_rows, CodecChoice codec);
 
 /// Any column, through Arrow's writer.
 std::unique_ptr<ChunkEncoder> LibraryEncoder(const std::shared_ptr<arrow::Field>& field,

@@ -1,7 +1,10 @@
 #include "io/parquet/chunk_reader.h"
 
+#include <bit>
+
 #include <arrow/util/compression.h>
 #include <parquet/metadata.h>
+#include <parquet/schema.h>
 
 #include "base/byte_size.h"
 #include "base/error.h"
@@ -10,6 +13,7 @@
 #include "io/parquet/delta.h"
 #include "io/parquet/rle.h"
 #include "io/parquet/snappy.h"
+#include "io/parquet/text_deltas.h"
 
 namespace riffle {
 namespace {
@@ -24,28 +28,6 @@ Buffer Rest(const Buffer& buffer, size_t offset) {
   return buffer.Slice(offset, buffer.size() - offset);
 }
 
-/// Moves the values of the valid rows to those rows; a NULL repeats its neighbour.
-Column SpreadOverRows(const Column& dense, const Buffer& validity) {
-  PoolVector<uint32_t> sources(validity.size());
-  const uint8_t* valid = validity.as<uint8_t>();
-  const uint32_t last = dense.size - 1;
-  for (uint32_t row = 0, next = 0; row < sources.size(); next += valid[row++]) {
-    sources[row] = std::min(next, last);
-  }
-  Column column = Take(dense, sources);
-  column.validity = validity;
-  return column;
-}
-
-Column DecodeLengthsThenText(const Buffer& encoded, int64_t count, bool are_all) {
-  ByteReader in(encoded.view());
-  PoolVector<uint32_t> lengths(count);
-  DecodeDeltas(in, std::span(lengths), are_all);
-  Column column = Column::Text(count, encoded.owner());
-  for (int64_t i = 0; i < count; ++i) column.texts()[i] = in.Take(lengths[i]);
-  return column;
-}
-
 /// The rows of a page whose first row has the number `first`, which may be negative.
 Column TakeFromPage(const Column& page, int64_t first, Rows rows) {
   if (first <= 0) return Take(page.Slice(-first, page.size + first), rows);
@@ -56,7 +38,7 @@ Column TakeFromPage(const Column& page, int64_t first, Rows rows) {
 
 }  // namespace
 
-bool ChunkReader::Supports(const parquet::ColumnChunkMetaData& chunk) {
+bool ChunkReader::Supports(const parquet::ColumnChunkMetaData& chunk, StoredForm form) {
   // BIT_PACKED is listed for the levels that a flat column does not have.
   constexpr std::array kKnown = {Encoding::PLAIN,
                                  Encoding::RLE,
@@ -70,19 +52,21 @@ bool ChunkReader::Supports(const parquet::ColumnChunkMetaData& chunk) {
                               std::ranges::count(used, Encoding::RLE) == 0;
   return !used.empty() && !has_old_levels &&
          std::ranges::all_of(used, [&](Encoding::type encoding) {
-           return std::ranges::count(kKnown, encoding) > 0;
+           return std::ranges::count(kKnown, encoding) > 0 ||
+                  (encoding == Encoding::DELTA_BYTE_ARRAY && form.type().is_variable());
          });
 }
 
 ChunkReader::ChunkReader(const File& file, int64_t file_bytes,
-                         const parquet::ColumnChunkMetaData& chunk, bool is_optional,
-                         StoredForm form, int64_t end_row)
+                         const parquet::ColumnChunkMetaData& chunk,
+                         const parquet::ColumnDescriptor& leaf, StoredForm form, int64_t end_row)
     : file_(file),
       file_bytes_(file_bytes),
       offset_(chunk.data_page_offset()),
       rows_(chunk.num_values()),
       end_row_(end_row),
-      is_optional_(is_optional),
+      most_repetition_(leaf.max_repetition_level()),
+      most_definition_(leaf.max_definition_level()),
       form_(form),
       type_(form.type()),
       codec_(parquet::GetCodec(chunk.compression())) {
@@ -111,6 +95,13 @@ Column ChunkReader::Read(RowRange rows, const Selection& selected) {
     pieces.push_back(piece.layout == Column::kFixed ? form_.ToHeld(piece) : piece);
   }
   return Concatenate(pieces);
+}
+
+LeafSlots ChunkReader::ReadLeveledPage() {
+  levels_.emplace();
+  for (const int64_t slot = page_rows_.end; slot >= page_rows_.end;) LoadPage(slot);
+  return {*std::exchange(levels_, std::nullopt),
+          page_.layout == Column::kFixed && page_.size > 0 ? form_.ToHeld(page_) : page_};
 }
 
 /// At least `least_bytes` from the offset on; if that takes a read, as many as are wanted.
@@ -163,7 +154,8 @@ void ChunkReader::LoadPage(int64_t row) {
     page_rows_ = {page_rows_.end, page_rows_.end + header.values};
     if (page_rows_.end > rows_) Fail("a page has more values than its chunk");
     if (row < page_rows_.end && !DecodeStartOfPage(header)) {
-      page_ = DecodeDataPage(header, FetchPage(header));
+      const Buffer stored = FetchPage(header);
+      DecodeRows(header, OpenPage(header, stored), header.values);
     }
   }
   offset_ += bytes;
@@ -194,42 +186,66 @@ bool ChunkReader::DecodeStartOfPage(const PageHeader& header) {
   Buffer plain = header.checksum ? FetchPage(header) : Fetch(bytes, bytes).Slice(0, bytes);
   try {
     if (is_snappy) plain = DecompressSnappyStart(plain.view(), part_of(header.uncompressed_bytes));
-    page_ = DecodeOldPage(header, plain, rows);
+    DecodeRows(header, OpenOldPage(header, plain), rows);
     return true;
   } catch (const Error&) {
     return false;
   }
 }
 
-Column ChunkReader::DecodeDataPage(const PageHeader& header, const Buffer& stored) const {
+ChunkReader::PageParts ChunkReader::OpenPage(const PageHeader& header, const Buffer& stored) const {
   if (header.type == PageType::DATA_PAGE) {
-    return DecodeOldPage(header, Decompress(stored, header.uncompressed_bytes), header.values);
+    return OpenOldPage(header, Decompress(stored, header.uncompressed_bytes));
   }
   const size_t level_bytes = header.repetition_bytes + header.definition_bytes;
   Buffer encoded = Rest(stored, level_bytes);
   if (header.is_compressed) encoded = Decompress(encoded, header.uncompressed_bytes - level_bytes);
-  return DecodeRows(header, stored.Slice(header.repetition_bytes, header.definition_bytes), encoded,
-                    header.values);
+  return {stored.view().substr(0, header.repetition_bytes),
+          stored.view().substr(header.repetition_bytes, header.definition_bytes), encoded};
 }
 
 /// In a page of version 1 the levels are compressed with the values.
-Column ChunkReader::DecodeOldPage(const PageHeader& header, const Buffer& plain,
-                                  int64_t rows) const {
-  if (!is_optional_) return DecodeRows(header, {}, plain, rows);
-  if (header.level_encoding != Encoding::RLE) Fail("its levels have an unsupported encoding");
+ChunkReader::PageParts ChunkReader::OpenOldPage(const PageHeader& header,
+                                                const Buffer& plain) const {
+  if (most_definition_ > 0 && header.level_encoding != Encoding::RLE) {
+    Fail("its levels have an unsupported encoding");
+  }
   ByteReader in(plain.view());
-  const Buffer levels = plain.Slice(sizeof(uint32_t), in.Take(in.Get<uint32_t>()).size());
-  return DecodeRows(header, levels, Rest(plain, sizeof(uint32_t) + levels.size()), rows);
+  PageParts parts;
+  if (most_repetition_ > 0) parts.repetition = in.Take(in.Get<uint32_t>());
+  if (most_definition_ > 0) parts.definition = in.Take(in.Get<uint32_t>());
+  parts.values = Rest(plain, plain.size() - in.rest().size());
+  return parts;
 }
 
-Column ChunkReader::DecodeRows(const PageHeader& header, const Buffer& levels,
-                               const Buffer& encoded, int64_t rows) const {
-  const bool are_all = rows == header.values;
-  const Buffer validity = is_optional_ ? DecodeValidity(levels.view(), rows) : Buffer();
-  if (!validity) return DecodeValues(header.encoding, encoded, rows, are_all);
-  const int64_t present = std::ranges::count(validity.view(), 1);
-  if (present == 0) return Column::AllNull(type_, rows);
-  return SpreadOverRows(DecodeValues(header.encoding, encoded, present, are_all), validity);
+void ChunkReader::DecodeRows(const PageHeader& header, const PageParts& parts, int64_t rows) {
+  const auto decode = [&](int64_t count) {
+    return DecodeValues(header.encoding, parts.values, count, rows == header.values);
+  };
+  if (levels_) {
+    const int64_t present = DecodeLevels(parts, rows);
+    if (present > 0) page_ = decode(present);
+    return;
+  }
+  const Buffer validity = most_definition_ > 0 ? DecodeValidity(parts.definition, rows) : Buffer();
+  const int64_t present = validity ? std::ranges::count(validity.view(), 1) : rows;
+  page_ = !validity      ? decode(rows)
+          : present == 0 ? Column::AllNull(type_, rows)
+                         : SpreadOverRows(decode(present), validity);
+}
+
+/// Returns how many slots have a value.
+int64_t ChunkReader::DecodeLevels(const PageParts& parts, int64_t slots) {
+  const auto decode = [&](std::string_view encoded, uint32_t most) {
+    if (most == 0) return PoolVector<uint32_t>(slots, 0);
+    PoolVector<uint32_t> levels(slots);
+    DecodeCodes(encoded, std::bit_width(most), levels);
+    if (RangeOf(levels.data(), slots).max > most) Fail("a page has levels that its type lacks");
+    return levels;
+  };
+  levels_ = {decode(parts.repetition, most_repetition_),
+             decode(parts.definition, most_definition_)};
+  return std::ranges::count(levels_->definition, most_definition_);
 }
 
 Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t count,
@@ -242,7 +258,13 @@ Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t co
   if (encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY && type_.is_variable()) {
     return DecodeLengthsThenText(encoded, count, are_all);
   }
-  if (encoding != Encoding::DELTA_BINARY_PACKED || type_.is_variable() ||
+  if (encoding == Encoding::DELTA_BYTE_ARRAY && type_.is_variable()) {
+    return DecodePrefixesThenText(encoded, count, are_all);
+  }
+  if (encoding == Encoding::RLE && form_.is_boolean()) {
+    return {.width = 1, .size = count, .values = DecodeFlags(in.Take(in.Get<uint32_t>()), count)};
+  }
+  if (encoding != Encoding::DELTA_BINARY_PACKED || type_.is_variable() || form_.is_boolean() ||
       type_.kind == ColumnType::kFixedBytes) {
     Fail("a page has encoding {}, which its footer does not list", encoding);
   }
@@ -257,6 +279,9 @@ Column ChunkReader::DecodeValues(int encoding, const Buffer& encoded, int64_t co
 
 Column ChunkReader::DecodePlain(const Buffer& encoded, int64_t count) const {
   ByteReader in(encoded.view());
+  if (form_.is_boolean()) {
+    return {.width = 1, .size = count, .values = UnpackFlags(encoded.view(), count)};
+  }
   if (!type_.is_variable()) {
     const std::string_view values = in.Take(count * type_.width);
     const bool is_aligned = reinterpret_cast<uintptr_t>(values.data()) % type_.width == 0;

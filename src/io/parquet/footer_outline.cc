@@ -28,8 +28,9 @@ enum WireType {
 enum FileField { kSchema = 2, kRowGroups = 4, kKeyValues = 5 };
 enum RowGroupField { kChunks = 1, kRows = 3 };
 enum ChunkField { kChunkMetadata = 3 };
-enum MetadataField { kValues = 5, kUncompressedBytes = 6 };
+enum MetadataField { kEncodings = 2, kValues = 5, kUncompressedBytes = 6 };
 
+constexpr int kDeltaByteArray = 7;
 constexpr int kDeepest = 64;
 
 int64_t ReadInteger(ByteReader& in) {
@@ -89,6 +90,12 @@ void Skip(ByteReader& in, int type, int depth) {
 FooterOutline::Chunk ReadChunk(ByteReader& in) {
   FooterOutline::Chunk chunk;
   const auto read_size = [&](int id, int type) {
+    if (id == kEncodings && type == kList) {
+      ReadList(in, [&](int /*element*/) {
+        chunk.shares_prefixes |= ReadInteger(in) == kDeltaByteArray;
+      });
+      return true;
+    }
     if (type != kI64 || (id != kValues && id != kUncompressedBytes)) return false;
     (id == kValues ? chunk.values : chunk.uncompressed_bytes) = ReadInteger(in);
     return true;

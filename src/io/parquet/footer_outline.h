@@ -13,6 +13,7 @@ struct FooterOutline {
   struct Chunk {
     int64_t values = 0;
     int64_t uncompressed_bytes = 0;
+    bool shares_prefixes = false;
   };
   struct RowGroup {
     int64_t rows = 0;

@@ -2,14 +2,11 @@
 #include <bit>
 #include <cmath>
 
-#include <arrow/type.h>
-
 #include "base/simd.h"
 #include "columns/ordered_bits.h"
 #include "io/parquet/delta.h"
 #include "io/parquet/dictionary_cost.h"
-#include "io/parquet/list_levels.h"
-#include "io/parquet/page_writer.h"
+#include "io/parquet/leaf_encoder.h"
 
 namespace riffle {
 namespace {
@@ -97,18 +94,13 @@ std::string_view BytesOf(std::span<const Bits> values) {
 }
 
 template <class Bits>
-class Encoder final : public ChunkEncoder {
+class Encoder final : public LeafEncoder {
  public:
-  Encoder(StoredForm form, std::shared_ptr<arrow::Field> element, int64_t expected_rows,
-          CodecChoice codec)
-      : form_(form),
-        element_(std::move(element)),
-        kind_(form.type().kind),
-        expected_rows_(expected_rows),
-        pages_(codec) {}
+  Encoder(StoredForm form, int64_t expected_rows, CodecChoice codec)
+      : LeafEncoder(codec), form_(form), kind_(form.type().kind), expected_rows_(expected_rows) {}
 
   void Add(const Column& column) override {
-    const Column dense = ValidValues(form_.FromHeld(element_ ? ElementsOf(column) : column));
+    const Column dense = ValidValues(form_.FromHeld(column));
     const std::span<const Bits> values(dense.as<Bits>(), dense.size);
     if (!has_values_ && !values.empty()) {
       ChooseEncoding(values, static_cast<double>(dense.size) / column.size);
@@ -141,12 +133,6 @@ class Encoder final : public ChunkEncoder {
   }
 
  private:
-  Column ElementsOf(const Column& column) {
-    const Lists lists = SplitLists(column, *element_->type());
-    pages_.UseLevels(LevelsOfLists(lists, column, element_->nullable()));
-    return lists.elements;
-  }
-
   void ChooseEncoding(std::span<const Bits> values, double values_per_row) {
     constexpr double kPlainBits = 8 * sizeof(Bits);
     const auto sample = values.first(std::min<size_t>(values.size(), kEncodingSampleValues));
@@ -188,10 +174,8 @@ class Encoder final : public ChunkEncoder {
   }
 
   StoredForm form_;
-  std::shared_ptr<arrow::Field> element_;  // Null unless the column holds lists.
   ColumnType::Kind kind_;
   int64_t expected_rows_;
-  PageWriter pages_;
   NumberDictionary<Bits> dictionary_;
   Range<Bits> range_{std::numeric_limits<Bits>::max(), 0};
   double delta_bits_ = 0;
@@ -202,13 +186,12 @@ class Encoder final : public ChunkEncoder {
 
 }  // namespace
 
-std::unique_ptr<ChunkEncoder> NumberEncoder(StoredForm form,
-                                            const std::shared_ptr<arrow::Field>& element,
-                                            int64_t expected_rows, CodecChoice codec) {
+std::unique_ptr<LeafEncoder> NumberEncoder(StoredForm form, int64_t expected_rows,
+                                           CodecChoice codec) {
   if (form.type().width == sizeof(uint32_t)) {
-    return std::make_unique<Encoder<uint32_t>>(form, element, expected_rows, codec);
+    return std::make_unique<Encoder<uint32_t>>(form, expected_rows, codec);
   }
-  return std::make_unique<Encoder<uint64_t>>(form, element, expected_rows, codec);
+  return std::make_unique<Encoder<uint64_t>>(form, expected_rows, codec);
 }
 
 }  // namespace riffle

@@ -6,7 +6,6 @@
 
 #include "base/byte_size.h"
 #include "base/error.h"
-#include "columns/take.h"
 #include "io/parquet/page_header.h"
 #include "io/parquet/rle.h"
 #include "io/parquet/snappy.h"
@@ -22,6 +21,9 @@ constexpr size_t kTrialBytes = 16 * kKiB;
 
 /// Compression costs more time than all else in a writer, so it has to save this share.
 constexpr double kLeastSaving = 0.08;
+
+/// Text without its shared prefixes is about as small already as snappy makes whole text.
+constexpr double kLeastSavingAfterPrefixes = 0.25;
 
 Compressor LibraryCompressor(Compression::type type) {
   return [codec = std::shared_ptr(parquet::GetCodec(type))](std::string_view page) {
@@ -112,7 +114,9 @@ std::vector<PageWriter::Compressor> PageWriter::ChooseCompressors() const {
       remaining += pages_[page].body.size() * ratio;
     }
   }
-  if (!codec_ && remaining > total * (1 - kLeastSaving)) return {};
+  const bool has_prefixes = kinds.contains({false, Encoding::DELTA_BYTE_ARRAY});
+  const double least_saving = has_prefixes ? kLeastSavingAfterPrefixes : kLeastSaving;
+  if (!codec_ && remaining > total * (1 - least_saving)) return {};
   return compressors;
 }
 
@@ -143,14 +147,6 @@ EncodedChunk PageWriter::Finish() {
     }
   }
   return chunk;
-}
-
-Column ValidValues(const Column& column) {
-  if (!column.validity) return column;
-  Column values = column;
-  values.validity = {};
-  if (column.validity.view().find('\0') == std::string_view::npos) return values;
-  return Take(values, RowsWhere(column.validity.view(), 1));
 }
 
 }  // namespace riffle

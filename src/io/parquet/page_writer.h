@@ -27,6 +27,8 @@ class PageWriter {
   /// Gives the next page these levels, in place of those of its column.
   void UseLevels(PageLevels levels) { next_levels_ = std::move(levels); }
 
+  bool has_next_levels() const { return next_levels_.has_value(); }
+
   /// Writes the levels of the rows of `column`; their values go to the result, up to EndPage.
   ByteWriter& BeginPage(const Column& column, size_t value_bytes);
   void EndPage(parquet::Encoding::type encoding);
@@ -66,8 +68,5 @@ class PageWriter {
   int64_t nulls_ = 0;
   int64_t bytes_ = 0;
 };
-
-/// The column without its NULL rows, as a page holds it.
-Column ValidValues(const Column& column);
 
 }  // namespace riffle

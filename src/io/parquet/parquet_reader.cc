@@ -13,11 +13,12 @@
 #include "base/error.h"
 #include "columns/arrow_bridge.h"
 #include "columns/take.h"
-#include "io/parquet/chunk_reader.h"
 #include "io/parquet/footer_outline.h"
+#include "io/parquet/nested_reader.h"
 #include "io/parquet/parquet_format.h"
 #include "io/parquet/parquet_schema.h"
 #include "io/parquet/statistics.h"
+#include "io/parquet/text_deltas.h"
 
 namespace riffle {
 namespace {
@@ -87,11 +88,12 @@ struct Layout {
       AddLeaves(field, leaves.emplace_back());
       library_fields.push_back(WithPlainLists(field.field));
     }
+    stored_fields = manifest.schema_fields;
     library_schema = LogicalSchema(arrow::Schema(library_fields));
     if (manifest.origin_schema) types_to_read = EncodeArrowSchema(*library_schema);
     for (int column = 0; column < schema->num_fields(); ++column) {
-      forms.push_back(StoredForm::Of(*metadata.schema()->Column(leaves[column].at(0)),
-                                     *schema->field(column)->type()));
+      forms.push_back(StoredForm::OfLeaves(*metadata.schema(), leaves[column].at(0),
+                                           *schema->field(column)->type()));
     }
   }
 
@@ -99,7 +101,8 @@ struct Layout {
   size_t leaf_count;
   SchemaPtr schema;
   std::vector<std::vector<int>> leaves;  // Of each column.
-  std::vector<std::optional<StoredForm>> forms;
+  std::vector<std::vector<StoredForm>> forms;
+  std::vector<parquet::arrow::SchemaField> stored_fields;
   SchemaPtr library_schema;   // Holds values as the schema does, under Arrow's own labels.
   std::string types_to_read;  // That, to replace an Arrow schema that the file has stored.
 };
@@ -160,22 +163,16 @@ class ParquetFile final : public TableFile {
 
   void ReadLazily(int section, RowRange rows, std::span<const int> columns, const Tuning& tuning,
                   const LazySink& sink) const override {
-    const parquet::FileMetaData& metadata = *Metadata();
-    const auto row_group = metadata.RowGroup(section);
+    const auto row_group = Metadata()->RowGroup(section);
     const int64_t step = RowsPerBatch(sections_[section], rows.size(), tuning);
-    std::vector<std::optional<ChunkReader>> own_readers(columns.size());
+    std::vector<ColumnReader> own_readers(columns.size());
     std::vector<int> library_leaves;
     std::vector<int> library_places(columns.size());
     for (int i = 0, next_place = 0; i < columns.size(); ++i) {
-      const std::vector<int>& leaves = layout_->leaves[columns[i]];
-      const auto chunk = row_group->ColumnChunk(leaves[0]);
-      if (const auto& form = layout_->forms[columns[i]]; form && ChunkReader::Supports(*chunk)) {
-        const bool is_optional = metadata.schema()->Column(leaves[0])->max_definition_level() > 0;
-        own_readers[i].emplace(file_, file_bytes_, *chunk, is_optional, *form, rows.end);
-      } else {
-        std::ranges::copy(leaves, std::back_inserter(library_leaves));
-        library_places[i] = next_place++;
-      }
+      own_readers[i] = OwnReader(*row_group, columns[i], rows.end);
+      if (own_readers[i]) continue;
+      std::ranges::copy(layout_->leaves[columns[i]], std::back_inserter(library_leaves));
+      library_places[i] = next_place++;
     }
     std::optional<LibraryReader> library;
     if (!library_leaves.empty()) {
@@ -192,7 +189,7 @@ class ParquetFile final : public TableFile {
       end = arrays ? begin + arrays->num_rows() : std::min(begin + step, rows.end);
       const auto take = [&](int i, const Selection& selected) {
         try {
-          if (own_readers[i]) return own_readers[i]->Read({begin, end}, selected);
+          if (own_readers[i]) return own_readers[i]({begin, end}, selected);
           const Column all = FromArrow(arrays->column(library_places[i]),
                                        layout_->library_schema->field(columns[i])->type());
           return selected ? Take(all, *selected) : all;
@@ -210,8 +207,9 @@ class ParquetFile final : public TableFile {
   ColumnBounds BoundsOf(int section, int column) const override {
     if (TypeOf(*schema_->field(column)->type()).kind == ColumnType::kNested) return {};
     try {
+      const std::vector<StoredForm>& forms = layout_->forms[column];
       return BoundsOfChunk(*Metadata(), section, layout_->leaves[column][0],
-                           layout_->forms[column]);
+                           forms.empty() ? std::nullopt : std::optional(forms[0]));
     } catch (const parquet::ParquetException&) {
       return {};  // The rows can be read without them.
     }
@@ -225,14 +223,37 @@ class ParquetFile final : public TableFile {
       const FooterOutline::Chunk& chunk = outline_.row_groups[section].chunks[leaf];
       const int64_t stored = std::clamp<int64_t>(chunk.uncompressed_bytes, 0, kMostRows);
       const int64_t values = std::clamp<int64_t>(chunk.values, 0, kMostRows);
-      // Text that takes under four bytes a value must be coded, and stays so.
-      const bool is_coded = type.kind == ColumnType::kText && stored < 4 * values;
-      bytes += is_coded ? 4 * values : stored + 12 * values;
+      const int64_t shared = chunk.shares_prefixes ? kLongestSharedPrefix / 2 : 0;
+      // Other text that takes under four bytes a value must be coded, and stays so.
+      const bool is_coded = type.kind == ColumnType::kText && shared == 0 && stored < 4 * values;
+      bytes += is_coded ? 4 * values : stored + (12 + shared) * values;
     }
     return bytes;
   }
 
  private:
+  using ColumnReader = std::function<Column(RowRange, const Selection&)>;
+
+  /// Null if the column needs Arrow's reader.
+  ColumnReader OwnReader(const parquet::RowGroupMetaData& row_group, int column,
+                         int64_t end_row) const {
+    const arrow::DataType& type = *schema_->field(column)->type();
+    const bool is_nested = TypeOf(type).kind == ColumnType::kNested;
+    const std::vector<StoredForm>& forms = layout_->forms[column];
+    const std::vector<int>& leaves = layout_->leaves[column];
+    if (forms.size() != leaves.size()) return nullptr;
+    std::vector<ChunkReader> chunks;
+    for (size_t i = 0; i < leaves.size(); ++i) {
+      const auto chunk = row_group.ColumnChunk(leaves[i]);
+      if (!ChunkReader::Supports(*chunk, forms[i])) return nullptr;
+      chunks.emplace_back(file_, file_bytes_, *chunk, *row_group.schema()->Column(leaves[i]),
+                          forms[i], is_nested ? INT64_MAX : end_row);
+    }
+    if (!is_nested) return std::bind_front(&ChunkReader::Read, std::move(chunks[0]));
+    return std::bind_front(&NestedReader::Read,
+                           NestedReader(layout_->stored_fields[column], type, std::move(chunks)));
+  }
+
   const parquet::FileMetaData& Parsed() const {
     auto bytes = static_cast<uint32_t>(footer_.size());
     if (!metadata_) {

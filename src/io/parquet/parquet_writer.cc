@@ -1,9 +1,9 @@
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 #include <parquet/schema.h>
 
 #include "base/error.h"
 #include "io/parquet/footer.h"
+#include "io/parquet/leaf_encoder.h"
 #include "io/parquet/parquet_format.h"
 #include "io/parquet/parquet_schema.h"
 
@@ -35,18 +35,13 @@ class ParquetFormat final : public OutputFormat {
     const parquet::SchemaDescriptor& descriptor = footer_.descriptor();
     for (int column = 0, leaf = 0; column < schema_->num_fields(); ++column) {
       const parquet::schema::Node* root = descriptor.group_node()->field(column).get();
-      const int first_leaf = leaf;
+      auto& forms = forms_.emplace_back(
+          StoredForm::OfLeaves(descriptor, leaf, *schema_->field(column)->type()));
+      const auto is_bytes = [](StoredForm form) {
+        return form.type().kind == ColumnType::kFixedBytes;
+      };
+      if (std::ranges::any_of(forms, is_bytes)) forms.clear();
       while (leaf < descriptor.num_columns() && descriptor.GetColumnRoot(leaf) == root) ++leaf;
-      auto& form = forms_.emplace_back();
-      if (leaf == first_leaf) continue;
-      const parquet::ColumnDescriptor& stored = *descriptor.Column(first_leaf);
-      const auto element = ElementOf(column);
-      form = element ? StoredForm::OfValues(stored, *element->type())
-                     : StoredForm::Of(stored, *schema_->field(column)->type());
-      if (form && (form->type().kind == ColumnType::kFixedBytes ||
-                   (element && form->type().is_variable()))) {
-        form.reset();
-      }
     }
   }
 
@@ -59,29 +54,32 @@ class ParquetFormat final : public OutputFormat {
   const Tuning& tuning() const { return tuning_; }
 
   std::vector<std::unique_ptr<ChunkEncoder>> NewRowGroup(int64_t expected_rows) const {
-    std::vector<std::unique_ptr<ChunkEncoder>> encoders;
+    std::vector<std::unique_ptr<ChunkEncoder>> encoders(forms_.size());
     for (int column = 0; column < schema_->num_fields(); ++column) {
-      const std::optional<StoredForm>& form = forms_[column];
-      encoders.push_back(!form ? LibraryEncoder(schema_->field(column), codec_)
-                         : form->type().is_variable()
-                             ? TextEncoder(expected_rows, codec_)
-                             : NumberEncoder(*form, ElementOf(column), expected_rows, codec_));
+      encoders[column] = NewEncoder(column, expected_rows);
     }
     return encoders;
   }
 
  private:
-  /// Null unless the column holds lists.
-  std::shared_ptr<arrow::Field> ElementOf(int column) const {
-    const arrow::DataType& type = StorageOf(*schema_->field(column)->type());
-    return arrow::is_list(type.id()) ? type.field(0) : nullptr;
+  std::unique_ptr<ChunkEncoder> NewEncoder(int column, int64_t expected_rows) const {
+    const std::shared_ptr<arrow::Field>& field = schema_->field(column);
+    if (forms_[column].empty()) return LibraryEncoder(field, codec_);
+    std::vector<std::unique_ptr<LeafEncoder>> leaves;
+    for (const StoredForm& form : forms_[column]) {
+      leaves.push_back(form.is_boolean()           ? BooleanEncoder(codec_)
+                       : form.type().is_variable() ? TextEncoder(expected_rows, codec_)
+                                                   : NumberEncoder(form, expected_rows, codec_));
+    }
+    if (TypeOf(*field->type()).kind != ColumnType::kNested) return std::move(leaves[0]);
+    return NestedEncoder(field, std::move(leaves));
   }
 
   SchemaPtr schema_;
   Tuning tuning_;
   CodecChoice codec_;
   FooterWriter footer_;
-  std::vector<std::optional<StoredForm>> forms_;  // Of the columns that riffle encodes itself.
+  std::vector<std::vector<StoredForm>> forms_;  // Empty for a column that Arrow encodes.
 };
 
 /// Encodes each batch as it comes, while it is in cache, and writes a row group when that is full.

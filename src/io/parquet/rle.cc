@@ -39,12 +39,11 @@ void PutRun(uint32_t value, size_t count, int width, ByteWriter& out) {
   out.Append({reinterpret_cast<const char*>(&value), static_cast<size_t>(CeilDiv(width, 8))});
 }
 
+/// Fills the last group with zeros.
 template <class T>
-void PutPacked(std::span<const T> values, int width, ByteWriter& out) {
-  if (values.empty()) return;
+void PutGroups(std::span<const T> values, int width, ByteWriter& out) {
   const size_t groups = CeilDiv(values.size(), kGroup);
   const size_t whole = values.size() / kGroup * kGroup;
-  out.PutVarint(groups << 1 | 1);
   char* packed = out.Reserve(groups * width);
   PackGroups(values.data(), whole, width, packed);
   if (whole < values.size()) {
@@ -53,6 +52,13 @@ void PutPacked(std::span<const T> values, int width, ByteWriter& out) {
     PackGroups(last.data(), kGroup, width, packed + whole / kGroup * width);
   }
   out.Commit(packed + groups * width);
+}
+
+template <class T>
+void PutPacked(std::span<const T> values, int width, ByteWriter& out) {
+  if (values.empty()) return;
+  out.PutVarint(CeilDiv(values.size(), kGroup) << 1 | 1);
+  PutGroups(values, width, out);
 }
 
 template <class T>
@@ -123,6 +129,21 @@ void DecodeCodes(std::string_view encoded, int width, std::span<uint32_t> codes)
   Decode(encoded, width, codes);
 }
 
+void PackFlags(std::span<const uint8_t> flags, ByteWriter& out) { PutGroups(flags, 1, out); }
+
+Buffer UnpackFlags(std::string_view packed, size_t count) {
+  packed = ByteReader(packed).Take(CeilDiv(count, kGroup));
+  Buffer flags = Buffer::Allocate(count);
+  UnpackGroups(packed.data(), count, 1, flags.as<uint8_t>());
+  return flags;
+}
+
+Buffer DecodeFlags(std::string_view encoded, size_t count) {
+  Buffer flags = Buffer::Allocate(count);
+  Decode(encoded, 1, std::span(flags.as<uint8_t>(), count));
+  return flags;
+}
+
 void EncodeValidity(const uint8_t* validity, size_t rows, ByteWriter& out) {
   if (validity == nullptr) return PutRun(1, rows, 1, out);
   Encode(std::span(validity, rows), 1, out);
@@ -132,8 +153,7 @@ Buffer DecodeValidity(std::string_view encoded, size_t rows) {
   ByteReader first_run(encoded);
   const uint64_t header = first_run.GetVarint();
   if (header % 2 == 0 && header / 2 >= rows && first_run.Get<uint8_t>() == 1) return {};
-  Buffer validity = Buffer::Allocate(rows);
-  Decode(encoded, 1, std::span(validity.as<uint8_t>(), rows));
+  Buffer validity = DecodeFlags(encoded, rows);
   return validity.view().find('\0') == std::string_view::npos ? Buffer() : validity;
 }
 

@@ -14,6 +14,13 @@ void EncodeCodes(std::span<const uint32_t> codes, int width, ByteWriter& out);
 /// `codes` must be padded.
 void DecodeCodes(std::string_view encoded, int width, std::span<uint32_t> codes);
 
+/// Booleans in the PLAIN encoding, a bit each.
+void PackFlags(std::span<const uint8_t> flags, ByteWriter& out);
+Buffer UnpackFlags(std::string_view packed, size_t count);
+
+/// Booleans in the hybrid encoding.
+Buffer DecodeFlags(std::string_view encoded, size_t count);
+
 /// `validity` has a byte a row, or is null if all are valid.
 void EncodeValidity(const uint8_t* validity, size_t rows, ByteWriter& out);
 

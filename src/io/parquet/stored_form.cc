@@ -46,17 +46,26 @@ Column Resized(const Column& column, ColumnType from, ColumnType to) {
 
 }  // namespace
 
-std::optional<StoredForm> StoredForm::Of(const parquet::ColumnDescriptor& column,
-                                         const arrow::DataType& type) {
-  if (column.max_repetition_level() > 0 || column.max_definition_level() > 1) return std::nullopt;
-  return OfValues(column, type);
+std::vector<StoredForm> StoredForm::OfLeaves(const parquet::SchemaDescriptor& schema,
+                                             int first_leaf, const arrow::DataType& type) {
+  if (TypeOf(type).kind != ColumnType::kNested) {
+    const std::optional<StoredForm> form = Of(*schema.Column(first_leaf), type);
+    return form ? std::vector{*form} : std::vector<StoredForm>();
+  }
+  std::vector<StoredForm> forms;
+  for (const auto& child : StorageOf(type).fields()) {
+    const auto below =
+        OfLeaves(schema, first_leaf + static_cast<int>(forms.size()), *child->type());
+    if (below.empty()) return {};
+    forms.insert(forms.end(), below.begin(), below.end());
+  }
+  return forms;
 }
 
-std::optional<StoredForm> StoredForm::OfValues(const parquet::ColumnDescriptor& column,
-                                               const arrow::DataType& type) {
+std::optional<StoredForm> StoredForm::Of(const parquet::ColumnDescriptor& column,
+                                         const arrow::DataType& type) {
   const ColumnType held = TypeOf(type);
   const arrow::DataType& storage = StorageOf(type);
-  if (held.kind == ColumnType::kNested) return std::nullopt;
   // Parquet has no seconds, so Arrow multiplies those.
   if (storage.Equals(arrow::time32(arrow::TimeUnit::SECOND)) ||
       (storage.id() == arrow::Type::TIMESTAMP &&
@@ -65,6 +74,9 @@ std::optional<StoredForm> StoredForm::OfValues(const parquet::ColumnDescriptor& 
   }
   const bool is_decimal = arrow::is_decimal(storage.id()) && held.width <= kWidest;
   switch (column.physical_type()) {
+    case parquet::Type::BOOLEAN:
+      if (storage.id() == arrow::Type::BOOL) return StoredForm(held, held);
+      break;
     case parquet::Type::INT32:
     case parquet::Type::INT64:
     case parquet::Type::FLOAT:

@@ -1,11 +1,13 @@
+#include <numeric>
+
 #include "base/byte_size.h"
 #include "base/hash.h"
 #include "base/simd.h"
 #include "columns/take.h"
 #include "columns/text_dictionary.h"
-#include "io/parquet/delta.h"
 #include "io/parquet/dictionary_cost.h"
-#include "io/parquet/page_writer.h"
+#include "io/parquet/leaf_encoder.h"
+#include "io/parquet/text_deltas.h"
 
 namespace riffle {
 namespace {
@@ -20,10 +22,15 @@ class TextRange {
     if (texts.empty()) return;
     std::string_view min = min_ ? *min_ : texts[0];
     std::string_view max = min_ ? max_ : texts[0];
-    // The first eight bytes settle nearly all comparisons.
+    // The first eight bytes in which the texts differ settle nearly all comparisons.
     PoolVector<uint64_t> prefixes(texts.size());
-    std::ranges::transform(texts, prefixes.begin(), Prefix);
-    const Range<uint64_t> extremes = RangeOf(prefixes.data(), prefixes.size());
+    Range<uint64_t> extremes{};
+    for (size_t at = 0; extremes.min == extremes.max && at <= kLongestSharedPrefix; at += 8) {
+      std::ranges::transform(texts, prefixes.begin(), [at](std::string_view text) {
+        return Prefix(text.substr(std::min(at, text.size())));
+      });
+      extremes = RangeOf(prefixes.data(), prefixes.size());
+    }
     for (size_t i = 0; i < texts.size(); ++i) {
       if (prefixes[i] == extremes.min) min = std::min(min, texts[i]);
       if (prefixes[i] == extremes.max) max = std::max(max, texts[i]);
@@ -58,27 +65,10 @@ Buffer EncodePlain(const TextDictionary& dictionary) {
   return out.Finish();
 }
 
-/// DELTA_LENGTH_BYTE_ARRAY: lengths take a few bits each, and readers find values without a chase.
-void EncodeLengthsThenText(std::span<const std::string_view> texts, size_t text_bytes,
-                           ByteWriter& out) {
-  constexpr size_t kAhead = 16;  // After a sort or a join, the text lies all over a partition.
-  PoolVector<uint32_t> lengths(texts.size());
-  std::ranges::transform(texts, lengths.begin(), &std::string_view::size);
-  EncodeDeltas<uint32_t>(lengths, out);
-  char* end = out.Reserve(text_bytes);
-  for (size_t i = 0; i < texts.size(); ++i) {
-    const std::string_view ahead = texts[std::min(i + kAhead, texts.size() - 1)];
-    __builtin_prefetch(ahead.data());
-    __builtin_prefetch(ahead.data() + ahead.size());
-    end = CopyPadded(end, texts[i]);
-  }
-  out.Commit(end);
-}
-
-class Encoder final : public ChunkEncoder {
+class Encoder final : public LeafEncoder {
  public:
   Encoder(int64_t expected_rows, CodecChoice codec)
-      : expected_rows_(expected_rows), pages_(codec) {}
+      : LeafEncoder(codec), expected_rows_(expected_rows) {}
 
   void Add(const Column& column) override {
     const Column dense = ValidValues(column);
@@ -107,16 +97,26 @@ class Encoder final : public ChunkEncoder {
 
  private:
   void ChooseEncoding(const Column& dense) {
-    std::vector<uint64_t> hashes;
-    double bytes = 0;
-    for (int64_t row = 0; row < std::min(dense.size, kEncodingSampleValues); ++row) {
-      hashes.push_back(HashText(dense.BytesAt(row)));
-      bytes += sizeof(uint32_t) + dense.BytesAt(row).size();
-    }
-    const double plain_bits = 8 * bytes / hashes.size();
+    constexpr double kBitsOfLengths = 10;
+    constexpr int64_t kCachedEntries = 32 * kKiB;
+    const Column sample = Decoded(dense.Slice(0, std::min(dense.size, kEncodingSampleValues)));
+    const Texts texts(sample.texts(), sample.size);
+    std::vector<uint64_t> hashes(texts.size());
+    std::ranges::transform(texts, hashes.begin(), [](auto text) { return HashText(text); });
+    const PoolVector<uint32_t> prefixes = SharedPrefixLengths(texts);
+    const double text_bits = 8.0 * sample.TextBytes() / sample.size;
+    const double shared_bits =
+        8 * std::accumulate(prefixes.begin(), prefixes.end(), 0.0) / sample.size;
+    shares_prefixes_ = shared_bits > kBitsOfLengths && shared_bits > 0.2 * text_bits;
+
+    const double plain_bits = 8 * sizeof(uint32_t) + text_bits;
     const DictionaryEstimate estimate =
         EstimateDictionary(std::move(hashes), plain_bits, expected_rows_);
-    uses_dictionary_ = estimate.bits_per_row < 0.6 * plain_bits;
+    // A dictionary that has left the cache is slow, so it has to be far smaller than the rests.
+    const bool prefixes_are_better =
+        shares_prefixes_ && estimate.entries > kCachedEntries &&
+        text_bits - shared_bits + kBitsOfLengths < 2 * estimate.bits_per_row;
+    uses_dictionary_ = estimate.bits_per_row < 0.6 * plain_bits && !prefixes_are_better;
     if (uses_dictionary_) dictionary_.Reserve(estimate.entries);
   }
 
@@ -153,34 +153,43 @@ class Encoder final : public ChunkEncoder {
   }
 
   void AddSpeltOut(const Column& column) {
-    const int64_t pages = std::clamp<int64_t>(column.TextBytes() / kPageBytes, 1, column.size);
+    using parquet::Encoding;
+    const int64_t pages =
+        pages_.has_next_levels()
+            ? 1
+            : std::clamp<int64_t>(column.TextBytes() / kPageBytes, 1, column.size);
     for (int64_t page = 0; page < pages; ++page) {
       const int64_t begin = ShareBegin(column.size, pages, page);
       const Column rows = column.Slice(begin, ShareBegin(column.size, pages, page + 1) - begin);
       const Column dense = ValidValues(rows);
-      const std::span texts(dense.texts(), dense.size);
-      const size_t text_bytes = dense.TextBytes();
-      ByteWriter& out = pages_.BeginPage(rows, text_bytes + texts.size() * 2);
-      if (!texts.empty()) EncodeLengthsThenText(texts, text_bytes, out);
-      pages_.EndPage(texts.empty() ? parquet::Encoding::PLAIN
-                                   : parquet::Encoding::DELTA_LENGTH_BYTE_ARRAY);
+      const Texts texts(dense.texts(), dense.size);
+      ByteWriter& out = pages_.BeginPage(rows, dense.TextBytes() + texts.size() * 2);
+      if (texts.empty()) {
+        pages_.EndPage(Encoding::PLAIN);
+      } else if (shares_prefixes_) {
+        EncodePrefixesThenText(texts, out);
+        pages_.EndPage(Encoding::DELTA_BYTE_ARRAY);
+      } else {
+        EncodeLengthsThenText(texts, out);
+        pages_.EndPage(Encoding::DELTA_LENGTH_BYTE_ARRAY);
+      }
       range_.Add(texts);
     }
   }
 
   int64_t expected_rows_;
-  PageWriter pages_;
   TextDictionary dictionary_;
   std::shared_ptr<const Column> source_;
   PoolVector<uint32_t> translation_;  // From the codes of `source_` to those of the dictionary.
   TextRange range_;
   bool has_values_ = false;
   bool uses_dictionary_ = false;
+  bool shares_prefixes_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<ChunkEncoder> TextEncoder(int64_t expected_rows, CodecChoice codec) {
+std::unique_ptr<LeafEncoder> TextEncoder(int64_t expected_rows, CodecChoice codec) {
   return std::make_unique<Encoder>(expected_rows, codec);
 }
 

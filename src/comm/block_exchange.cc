@@ -8,6 +8,7 @@
 #include "base/activity.h"
 #include "base/backoff.h"
 #include "comm/mpi_world.h"
+#include "comm/wire_compression.h"
 
 namespace riffle {
 namespace {
@@ -26,16 +27,17 @@ class Wire {
 
   void Send(int rank, const Buffer& block) {
     if (rank == comm_.rank()) return consume_(block);
-    context_.counters[kBytesSent] += block.size();
-    context_.traffic[rank / RanksPerGroup(comm_.size())] += block.size();
-    for (Backoff backoff; unsent_bytes_ > window_bytes_;) {
-      comm_.ThrowIfStopped();
-      if (!Progress()) backoff.Wait();
-    }
-    unsent_bytes_ += block.size();
+    WaitForRoom();
+    const bool is_far = !std::ranges::binary_search(comm_.mpi()->ranks_on_node, rank);
+    const std::optional<Buffer> compressed =
+        is_far && block.size() <= piece_bytes_ ? compression_.Compress(block) : std::nullopt;
+    Transfer send{compressed.value_or(block), rank, compressed ? kCompressedBlockTag : kBlockTag};
+    context_.counters[kBytesSent] += send.block.size();
+    context_.traffic[rank / RanksPerGroup(comm_.size())] += send.block.size();
+    unsent_bytes_ += send.block.size();
     {
       const std::lock_guard lock(mutex_);
-      outbox_.push_back({.block = block, .rank = rank});
+      outbox_.push_back(std::move(send));
     }
     Progress();
   }
@@ -50,8 +52,10 @@ class Wire {
       CompleteTransfers();
     }
     bool arrived = false;
-    for (; const std::optional<Buffer> block = TakeArrived(); arrived = true) {
-      if (!comm_.stop_requested()) consume_(*block);
+    for (; const std::optional<Transfer> received = TakeArrived(); arrived = true) {
+      if (comm_.stop_requested()) continue;
+      const bool is_compressed = received->tag == kCompressedBlockTag;
+      consume_(is_compressed ? WireCompression::Decompress(received->block) : received->block);
     }
     return arrived;
   }
@@ -84,11 +88,25 @@ class Wire {
   struct Transfer {
     Buffer block;
     int rank = 0;
+    MessageTag tag = kBlockTag;
     uint64_t announced_size = 0;
     std::vector<MPI_Request> requests;
   };
 
   MPI_Comm mpi() const { return comm_.mpi()->all; }
+
+  void WaitForRoom() {
+    using Clock = WireCompression::Clock;
+    Clock::duration waited{};
+    for (Backoff backoff; unsent_bytes_ > window_bytes_;) {
+      comm_.ThrowIfStopped();
+      const Clock::time_point begin = Clock::now();
+      if (Progress()) continue;
+      backoff.Wait();
+      waited += Clock::now() - begin;
+    }
+    compression_.NoteWait(waited);
+  }
 
   void Post(Transfer& transfer, const void* data, size_t bytes, MessageTag tag) const {
     BOOST_MPI_CHECK_RESULT(MPI_Issend, (data, bytes, MPI_BYTE, transfer.rank, tag, mpi(),
@@ -116,7 +134,7 @@ class Wire {
     }
     for (Transfer& send : started) {
       if (send.block.size() <= piece_bytes_) {
-        Post(send, send.block.data(), send.block.size(), kBlockTag);
+        Post(send, send.block.data(), send.block.size(), send.tag);
         continue;
       }
       send.announced_size = send.block.size();
@@ -131,9 +149,12 @@ class Wire {
     const boost::mpi::communicator& all = comm_.mpi()->all;
     while (unconsumed_bytes_ <= window_bytes_) {
       Transfer receive;
-      if (const auto whole = all.iprobe(MPI_ANY_SOURCE, kBlockTag)) {
-        receive = {.block = Buffer::Allocate(*whole->count<char>()), .rank = whole->source()};
-        Expect(receive, receive.block.data(), receive.block.size(), kBlockTag);
+      auto whole = all.iprobe(MPI_ANY_SOURCE, kBlockTag);
+      if (!whole) whole = all.iprobe(MPI_ANY_SOURCE, kCompressedBlockTag);
+      if (whole) {
+        receive = {Buffer::Allocate(*whole->count<char>()), whole->source(),
+                   static_cast<MessageTag>(whole->tag())};
+        Expect(receive, receive.block.data(), receive.block.size(), receive.tag);
       } else if (const auto size = all.iprobe(MPI_ANY_SOURCE, kBlockSizeTag)) {
         receive.rank = size->source();
         BOOST_MPI_CHECK_RESULT(MPI_Recv, (&receive.announced_size, sizeof(uint64_t), MPI_BYTE,
@@ -160,18 +181,18 @@ class Wire {
     receives_.remove_if([&](Transfer& receive) {
       if (!std::ranges::all_of(receive.requests, IsComplete)) return false;
       const std::lock_guard lock(mutex_);
-      inbox_.push_back(std::move(receive.block));
+      inbox_.push_back(std::move(receive));
       return true;
     });
   }
 
-  std::optional<Buffer> TakeArrived() {
+  std::optional<Transfer> TakeArrived() {
     const std::lock_guard lock(mutex_);
     if (inbox_.empty()) return std::nullopt;
-    Buffer block = std::move(inbox_.front());
+    Transfer received = std::move(inbox_.front());
     inbox_.pop_front();
-    unconsumed_bytes_ -= block.size();
-    return block;
+    unconsumed_bytes_ -= received.block.size();
+    return received;
   }
 
   RankContext& context_;
@@ -181,10 +202,11 @@ class Wire {
   const size_t piece_bytes_;
   std::atomic<size_t> unsent_bytes_ = 0;
   std::atomic<size_t> unconsumed_bytes_ = 0;
+  WireCompression compression_;
 
   std::mutex mutex_;  // Guards the outbox and the inbox.
   std::list<Transfer> outbox_;
-  std::deque<Buffer> inbox_;
+  std::deque<Transfer> inbox_;
 
   std::list<Transfer> sends_;
   std::list<Transfer> receives_;

@@ -4,10 +4,6 @@
 #include <array>
 #include <chrono>
 
-#include <boost/mpi/collectives/all_gather.hpp>
-#include <boost/mpi/collectives/broadcast.hpp>
-#include <boost/mpi/collectives/gather.hpp>
-#include <boost/serialization/string.hpp>
 #include <sysexits.h>
 
 #include "base/backoff.h"
@@ -16,8 +12,8 @@
 #include "base/machine.h"
 #include "comm/caller_ranks.h"
 #include "comm/early_stop.h"
+#include "comm/gather.h"
 #include "comm/launcher.h"
-#include "comm/mpi_world.h"
 
 namespace riffle {
 namespace {
@@ -33,12 +29,6 @@ std::vector<int> NoticeDistances(int ranks) {
   std::vector<int> distances;
   for (int distance = 1; distance < ranks; distance *= 2) distances.push_back(distance);
   return distances;
-}
-
-std::vector<std::string> AllGatherAmong(const mpi::communicator& ranks, std::string_view bytes) {
-  std::vector<std::string> all;
-  mpi::all_gather(ranks, std::string(bytes), all);
-  return all;
 }
 
 }  // namespace
@@ -82,6 +72,9 @@ void Communicator::Join(const CallerRanks& ranks) {
   BOOST_MPI_CHECK_RESULT(MPI_Comm_split_type,
                          (mpi_->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
   mpi_->node = mpi::communicator(node, mpi::comm_take_ownership);
+  for (const std::string& rank : AllGatherAmong(mpi_->node, std::to_string(rank_))) {
+    mpi_->ranks_on_node.push_back(std::stoi(rank));
+  }
 }
 
 bool Communicator::is_guest() const { return mpi_ && !mpi_->environment; }
@@ -221,17 +214,12 @@ void Communicator::Barrier() {
 
 std::string Communicator::Broadcast(std::string_view root_bytes) {
   Barrier();
-  std::string bytes(root_bytes);
-  if (size_ > 1) mpi::broadcast(mpi_->all, bytes, 0);
-  return bytes;
+  return size_ == 1 ? std::string(root_bytes) : BroadcastAmong(mpi_->all, root_bytes);
 }
 
 std::vector<std::string> Communicator::Gather(std::string_view bytes) {
   Barrier();
-  if (size_ == 1) return {std::string(bytes)};
-  std::vector<std::string> all;
-  mpi::gather(mpi_->all, std::string(bytes), all, 0);
-  return all;
+  return size_ == 1 ? std::vector{std::string(bytes)} : GatherAmong(mpi_->all, bytes);
 }
 
 std::vector<std::string> Communicator::AllGather(std::string_view bytes) {
@@ -247,8 +235,10 @@ std::vector<std::string> Communicator::AllGatherOnNode(std::string_view bytes) {
 void Communicator::BitwiseOr(std::span<uint64_t> words) {
   Barrier();
   if (size_ == 1) return;
-  BOOST_MPI_CHECK_RESULT(
-      MPI_Allreduce, (MPI_IN_PLACE, words.data(), words.size(), MPI_UINT64_T, MPI_BOR, mpi_->all));
+  MPI_Request request = MPI_REQUEST_NULL;
+  BOOST_MPI_CHECK_RESULT(MPI_Iallreduce, (MPI_IN_PLACE, words.data(), words.size(), MPI_UINT64_T,
+                                          MPI_BOR, mpi_->all, &request));
+  Await(request);
 }
 
 Communicator::Sum Communicator::PrefixSum(int64_t value) {

@@ -8,13 +8,23 @@
 
 namespace riffle {
 
-enum MessageTag { kNoticeTag, kEarlyStopTag, kBlockTag, kBlockSizeTag, kBlockPieceTag, kTallyTag };
+enum MessageTag {
+  kNoticeTag,
+  kEarlyStopTag,
+  kBlockTag,
+  kCompressedBlockTag,
+  kBlockSizeTag,
+  kBlockPieceTag,
+  kTallyTag,
+  kGatherTag
+};
 
 /// MPI's own state, which nothing outside comm/ sees.
 struct MpiWorld {
   std::shared_ptr<boost::mpi::environment> environment;  ///< Null if the program initialised MPI.
   boost::mpi::communicator all;
   boost::mpi::communicator node;
+  std::vector<int> ranks_on_node;  ///< In order.
   std::vector<MPI_Request> sent_notices;
   bool has_spread_early_stop = false;
 };

@@ -22,6 +22,7 @@ find_package(utf8proc CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
+find_library(PCRE2_LIBRARY pcre2-8 REQUIRED)
 find_library(THRIFT_LIBRARY thrift REQUIRED)
 include(cmake/Codecs.cmake)
 

@@ -36,6 +36,7 @@ dependencies:
   - fast_float
   - fmt >=11
   - re2
+  - pcre2 >=10.43
   - xxhash
   - libutf8proc
   - openssl

@@ -14,7 +14,8 @@ riffle_layer(kernels hwy::hwy_contrib)
 riffle_layer(store Boost::json)
 riffle_layer(io Parquet::parquet_shared ${THRIFT_LIBRARY} hwy::hwy HDF5::HDF5 MPI::MPI_CXX Boost::json
              ${RIFFLE_CODEC_LIBRARIES})
-riffle_layer(expr re2::re2 simdjson::simdjson utf8proc::utf8proc OpenSSL::Crypto ZLIB::ZLIB hwy::hwy)
+riffle_layer(expr re2::re2 ${PCRE2_LIBRARY} simdjson::simdjson utf8proc::utf8proc OpenSSL::Crypto ZLIB::ZLIB
+             hwy::hwy)
 riffle_layer(shuffle)
 riffle_layer(plan)
 riffle_layer(sql Boost::json re2::re2 utf8proc::utf8proc)

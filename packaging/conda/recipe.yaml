@@ -47,6 +47,7 @@ requirements:
     - fast_float
     - fmt >=11
     - re2
+    - pcre2 >=10.43
     - xxhash
     - libutf8proc
     - openssl

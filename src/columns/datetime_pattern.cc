@@ -25,6 +25,11 @@ bool IsAllowed(char letter, size_t count) {
 }
 
 void AppendPadded(int64_t value, int width, ByteWriter& out) {
+  if (width == 2 && value >= 0 && value < 100) {
+    const auto small = static_cast<uint32_t>(value);
+    return out.Put(
+        std::array{static_cast<char>('0' + small / 10), static_cast<char>('0' + small % 10)});
+  }
   std::array<char, 20> digits{};
   const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
   for (auto size = end - digits.data(); size < width; ++size) out.Append('0');
@@ -33,6 +38,10 @@ void AppendPadded(int64_t value, int width, ByteWriter& out) {
 
 void AppendYear(int64_t year, int count, ByteWriter& out) {
   if (count == 2) return AppendPadded(std::abs(year) % 100, 2, out);
+  if (count == 4 && year >= 0 && year < 10'000) {
+    AppendPadded(year / 100, 2, out);
+    return AppendPadded(year % 100, 2, out);
+  }
   const size_t digits = fmt::formatted_size("{}", year);
   if (year < 0 || (count >= 4 && digits > count)) out.Append(year < 0 ? '-' : '+');
   AppendPadded(std::abs(year), count, out);
@@ -92,7 +101,7 @@ void DatetimePattern::Format(int64_t micros, ByteWriter& out) const {
       case 0:
       case '[':
       case ']':
-        out.Append(part.text);
+        part.text.size() == 1 ? out.Append(part.text[0]) : out.Append(part.text);
         break;
       case 'G':
         out.Append((part.count == 4 ? kFullEras : kEras)[date.year > 0]);

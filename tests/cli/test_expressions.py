@@ -280,3 +280,16 @@ def test_nesting_does_not_multiply_the_work():
         membership = f"({membership}) IN (n > 0, n > 100) AND n > 5"
         number = f"nanvl(nullif({number}, 1), 0)"
     check({membership: [False, True], number: [None, 9]})
+
+
+def test_a_pattern_means_the_same_on_short_long_and_hard_texts():
+    texts = ["é" * pad + "a" * run + "b12 c3" for pad in (0, 5000) for run in (1, 60)]
+    save(s=texts)
+    check(
+        {
+            "regexp_extract(s, '([a-z])([0-9]+)(x)?', 2)": ["12"] * 4,
+            "regexp_replace(s, '[0-9]+', '#')": [re.sub("[0-9]+", "#", text) for text in texts],
+            "regexp_instr(s, '(a|aa)+x|c')": [text.index("c") + 1 for text in texts],
+            "regexp_count(s, '(?<=\\\\p{Ll})[0-9]')": [2] * 4,
+        }
+    )

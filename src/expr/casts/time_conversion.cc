@@ -17,6 +17,10 @@ Conversion TickConversion(const TypePtr& from, const TypePtr& to) {
   const int64_t given = NanosPerTick(*from);
   const int64_t wanted = NanosPerTick(*to);
   if (given == wanted) return Unchanged();
+  if (given == 1000 && to->id() == arrow::Type::DATE32) {  // A constant divisor is much quicker.
+    return {RowKernel([](int64_t micros) -> int32_t { return FloorDiv(micros, kMicrosPerDay); }),
+            false};
+  }
   const Range<Int128> range = RangeOfType(*to);
   const auto convert = [range, is_finer = given > wanted,
                         ratio = std::max(given / wanted, wanted / given)](Int128 ticks) {

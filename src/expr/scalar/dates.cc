@@ -1,9 +1,12 @@
 #include <cmath>
+#include <numeric>
 
 #include <arrow/type.h>
 #include <arrow/util/string.h>
 
+#include "base/simd.h"
 #include "columns/civil_time.h"
+#include "columns/take.h"
 #include "expr/families.h"
 #include "expr/row_wise.h"
 #include "expr/types.h"
@@ -14,6 +17,25 @@ namespace {
 std::optional<Date> DateIfInRange(int64_t days) {
   return days == static_cast<int32_t>(days) ? std::optional(Date{static_cast<int32_t>(days)})
                                             : std::nullopt;
+}
+
+/// As RowWise, for a function of one date. Most columns span few days, each of which it takes once.
+template <class Lambda>
+Resolver DayWise(Lambda lambda) {
+  using Result = row_wise::SignatureOf<Lambda>::Value;
+  const auto compute = [each = RowKernel(lambda)](const Inputs& in) {
+    const Column& dates = in.columns[0];
+    const auto [first, last] = RangeOf(dates.as<int32_t>(), dates.size);
+    const int64_t span = int64_t{last} - first + 1;
+    if (span > dates.size / 2) return each(in);
+    const Column days = Column::Fixed(sizeof(Date), span);
+    std::iota(days.as<uint32_t>(), days.as<uint32_t>() + span, static_cast<uint32_t>(first));
+    PoolVector<uint32_t> places(dates.size);
+    std::transform(dates.as<int32_t>(), dates.as<int32_t>() + dates.size, places.begin(),
+                   [least = first](int32_t day) { return day - least; });
+    return Take(each({in.call, span, {days}, {}}), places);
+  };
+  return row_wise::MakeResolver({SqlTypeOf<Date>()}, SqlTypeOf<Result>(), compute, {});
 }
 
 /// An ISO week belongs to the year of its Thursday.
@@ -87,23 +109,23 @@ Family DateFamily() {
   // clang-format off
   return {"Dates and times", {
     {"year", {1}, "date", "The year.",
-     RowWise([](Date date) -> int32_t { return CivilFromDays(date.days).year; })},
+     DayWise([](Date date) -> int32_t { return CivilFromDays(date.days).year; })},
     {"quarter", {1}, "date", "The quarter, from 1.",
-     RowWise([](Date date) { return (CivilFromDays(date.days).month + 2) / 3; })},
+     DayWise([](Date date) { return (CivilFromDays(date.days).month + 2) / 3; })},
     {"month", {1}, "date", "The month, from 1.",
-     RowWise([](Date date) { return CivilFromDays(date.days).month; })},
+     DayWise([](Date date) { return CivilFromDays(date.days).month; })},
     {"day dayofmonth", {1}, "date", "The day of the month.",
-     RowWise([](Date date) { return CivilFromDays(date.days).day; })},
+     DayWise([](Date date) { return CivilFromDays(date.days).day; })},
     {"dayofyear", {1}, "date", "The day of the year, from 1.",
-     RowWise([](Date date) { return DayOfYear(date.days); })},
+     DayWise([](Date date) { return DayOfYear(date.days); })},
     {"dayofweek", {1}, "date", "1 for Sunday to 7 for Saturday.",
      RowWise([](Date date) { return (Weekday(date.days) + 1) % 7 + 1; })},
     {"weekday", {1}, "date", "0 for Monday to 6 for Sunday.",
      RowWise([](Date date) { return Weekday(date.days); })},
     {"weekofyear", {1}, "date", "The ISO week.",
-     RowWise([](Date date) { return (DayOfYear(ThursdayOf(date)) + 6) / 7; })},
+     DayWise([](Date date) { return (DayOfYear(ThursdayOf(date)) + 6) / 7; })},
     {"yearofweek", {1}, "date", "",
-     RowWise([](Date date) -> int32_t { return CivilFromDays(ThursdayOf(date)).year; })},
+     DayWise([](Date date) -> int32_t { return CivilFromDays(ThursdayOf(date)).year; })},
     {"date_add dateadd", {2, 3}, "date, days", "The date so many days later.",
      OrWithUnit("timestampadd", AddDays("+"))},
     {"date_sub", {2}, "date, days", "The date so many days earlier.", AddDays("-")},
@@ -117,7 +139,7 @@ Family DateFamily() {
     {"months_between", {2, 3}, "end, start [, rounded]",
      "The months from `start` to `end`, by default to 8 places.",
      RowWise(MonthsBetween, {.defaults = {BoolLiteral(true)}})},
-    {"last_day", {1}, "date", "The last day of its month.", RowWise(LastDay)},
+    {"last_day", {1}, "date", "The last day of its month.", DayWise(LastDay)},
     {"next_day", {2}, "date, weekday", "The first later date on a weekday, such as `'Mon'`.",
      RowWise(NextDay, {.null_is_error = Message("{1} is not a day of the week")})},
     {"make_date", {3}, "year, month, day", "That date.",

@@ -148,6 +148,9 @@ int64_t ReadGroupNumber(TextCursor& text, const std::vector<std::string>& names)
 
 void AppendReplacement(Text replacement, const Regex& regex, std::span<const Text> groups,
                        ByteWriter& out) {
+  if (std::ranges::none_of(replacement, [](char byte) { return byte == '$' || byte == '\\'; })) {
+    return out.Append(replacement);
+  }
   for (TextCursor text(replacement); !text.done();) {
     if (text.Accept('$')) {
       out.Append(GroupAt(groups, ReadGroupNumber(text, regex.group_names())));

@@ -6,11 +6,12 @@
 
 #include "base/error.h"
 #include "columns/text_cursor.h"
+#include "expr/scalar/regex_compiled.h"
 
 namespace riffle {
 namespace {
 
-/// Respells what RE2 and Boost would not take as Java does.
+/// Respells what RE2 and PCRE2 would not take as Java does.
 class Translator {
  public:
   /// `dollar` stands for $, unless the pattern asks for the ends of all lines.
@@ -115,22 +116,28 @@ Regex::Finder PlainFinder(std::string_view sought) {
   };
 }
 
+/// PCRE2 is several times as fast as RE2, but only RE2 is sure to take linear time. So RE2 gets
+/// long texts and those that PCRE2 finds hard, unless it lacks something that the pattern uses.
 Regex::Finder FinderOf(const std::string& for_re2, const std::string& exact) {
+  constexpr size_t kLongestShortText = 512;
+  constexpr uint32_t kFewSteps = 1000;
+  constexpr uint32_t kMostSteps = 10'000'000;
   RE2::Options options;
   options.set_log_errors(false);
-  const auto linear = std::make_shared<const RE2>(for_re2, options);
-  if (!linear->ok()) return BacktrackingFinder(exact);
-  Regex::Finder for_lines;
-  if (exact != for_re2 && exact.find("\\p{") == std::string::npos &&
-      exact.find("\\P{") == std::string::npos) {
-    for_lines = BacktrackingFinder(exact);
-  }
-  return
-      [linear, for_lines](std::string_view text, size_t from, std::span<std::string_view> groups) {
-        if (for_lines && text.ends_with('\n')) return for_lines(text, from, groups);
-        return linear->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(),
-                             static_cast<int>(groups.size()));
-      };
+  return [compiled = CompiledRegex(exact), linear = std::make_shared<const RE2>(for_re2, options),
+          has_dollar = exact != for_re2](std::string_view text, size_t from,
+                                         std::span<std::string_view> groups) {
+    const bool suits_re2 = linear->ok() && !(has_dollar && text.ends_with('\n'));
+    if (!suits_re2 || text.size() - from <= kLongestShortText) {
+      const auto found = compiled.Find(text, from, groups, suits_re2 ? kFewSteps : kMostSteps);
+      if (found) return *found;
+    }
+    if (!suits_re2) {
+      Fail("a regular expression backtracks too much on a text of {} bytes", text.size());
+    }
+    return linear->Match(text, from, text.size(), RE2::UNANCHORED, groups.data(),
+                         static_cast<int>(groups.size()));
+  };
 }
 
 }  // namespace

@@ -48,7 +48,4 @@ class Regex {
   std::vector<std::string> group_names_;
 };
 
-/// For what RE2 cannot do in linear time, such as looking around and referring back.
-Regex::Finder BacktrackingFinder(const std::string& pattern);
-
 }  // namespace riffle

@@ -1,52 +1,76 @@
-#include <boost/regex.hpp>
-#include <boost/regex/pending/unicode_iterator.hpp>
+#include "expr/scalar/regex_compiled.h"
+
+#include <array>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 
 #include "base/error.h"
-#include "expr/scalar/regex.h"
 
 namespace riffle {
 namespace {
 
-using Characters = boost::u8_to_u32_iterator<const char*, wchar_t>;
+template <class T, void (*kFree)(T*)>
+using Owned = std::unique_ptr<T, decltype([](T* object) { kFree(object); })>;
 
-Characters At(std::string_view text, size_t offset) {
-  return {text.data() + offset, text.data(), text.data() + text.size()};
-}
+/// What one thread matches with.
+struct Workspace {
+  static constexpr size_t kMostStackBytes = 16 << 20;
 
-boost::wregex Compile(const std::string& pattern) {
-  try {
-    return {At(pattern, 0), At(pattern, pattern.size()),
-            boost::regex::perl | boost::regex::no_mod_m | boost::regex::no_mod_s};
-  } catch (const std::exception& error) {
-    // The rest of the message quotes the respelled pattern.
-    const std::string_view message = error.what();
-    Fail("{}", message.substr(0, message.find('.')));
-  }
-}
+  Workspace() { pcre2_jit_stack_assign(context.get(), nullptr, stack.get()); }
+
+  Owned<pcre2_match_context, pcre2_match_context_free> context{pcre2_match_context_create(nullptr)};
+  Owned<pcre2_jit_stack, pcre2_jit_stack_free> stack{
+      pcre2_jit_stack_create(32 << 10, kMostStackBytes, nullptr)};
+  Owned<pcre2_match_data, pcre2_match_data_free> data;
+  size_t most_groups = 0;
+  uint32_t most_steps = 0;
+};
+
+PCRE2_SPTR BytesOf(std::string_view text) { return reinterpret_cast<PCRE2_SPTR>(text.data()); }
 
 }  // namespace
 
-Regex::Finder BacktrackingFinder(const std::string& pattern) {
-  return [regex = Compile(pattern)](std::string_view text, size_t from,
-                                    std::span<std::string_view> groups) {
-    boost::match_results<Characters> match;
-    try {
-      const auto flags = from > 0 ? boost::match_prev_avail : boost::match_default;
-      if (!boost::regex_search(At(text, from), At(text, text.size()), match, regex, flags,
-                               At(text, 0))) {
-        return false;
-      }
-    } catch (const std::out_of_range&) {
-      Fail("a regular expression met text that is not UTF-8");
-    } catch (const std::runtime_error&) {
-      Fail("a regular expression backtracks too much on a text of {} bytes", text.size());
-    }
-    for (int i = 0; i < std::ssize(groups); ++i) {
-      groups[i] = match[i].matched ? std::string_view(match[i].first.base(), match[i].second.base())
-                                   : std::string_view();
-    }
-    return true;
-  };
+CompiledRegex::CompiledRegex(const std::string& pattern) {
+  int error = 0;
+  size_t offset = 0;
+  pcre2_code* code = pcre2_compile(
+      BytesOf(pattern), pattern.size(),
+      PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C | PCRE2_ALT_CIRCUMFLEX, &error,
+      &offset, nullptr);
+  if (code == nullptr) {
+    std::array<PCRE2_UCHAR, 256> message{};
+    pcre2_get_error_message(error, message.data(), message.size());
+    Fail("{}", reinterpret_cast<const char*>(message.data()));
+  }
+  code_.reset(code, pcre2_code_free);
+  is_native_ = pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0;
+}
+
+std::optional<bool> CompiledRegex::Find(std::string_view text, size_t from,
+                                        std::span<std::string_view> groups,
+                                        uint32_t most_steps) const {
+  thread_local Workspace own;
+  if (groups.size() >= own.most_groups) {
+    own.most_groups = groups.size() + 1;
+    own.data.reset(pcre2_match_data_create(own.most_groups, nullptr));
+  }
+  if (most_steps != std::exchange(own.most_steps, most_steps)) {
+    pcre2_set_match_limit(own.context.get(), most_steps);
+  }
+  const auto match = is_native_ ? pcre2_jit_match : pcre2_match;
+  const int found = match(static_cast<const pcre2_code*>(code_.get()), BytesOf(text), text.size(),
+                          from, 0, own.data.get(), own.context.get());
+  if (found == PCRE2_ERROR_NOMATCH) return false;
+  if (found < 0) return std::nullopt;
+  // 0 says that there are more groups than there is room for.
+  const size_t set = found == 0 ? groups.size() : found;
+  const size_t* ends = pcre2_get_ovector_pointer(own.data.get());
+  for (size_t i = 0; i < groups.size(); ++i, ends += 2) {
+    const bool took_part = i < set && ends[0] != PCRE2_UNSET;
+    groups[i] = took_part ? text.substr(ends[0], ends[1] - ends[0]) : std::string_view();
+  }
+  return true;
 }
 
 }  // namespace riffle

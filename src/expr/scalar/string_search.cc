@@ -59,10 +59,12 @@ std::optional<Text> SplitPart(Text text, Text delimiter, int32_t number) {
     }
   }
   size_t begin = 0;
-  for (; skipped > 0 && end_of_part(begin) != Text::npos; --skipped) {
-    begin = end_of_part(begin) + delimiter.size();
+  size_t end = end_of_part(begin);
+  for (; skipped > 0 && end != Text::npos; --skipped) {
+    begin = end + delimiter.size();
+    end = end_of_part(begin);
   }
-  return skipped != 0 ? Text() : text.substr(begin, end_of_part(begin) - begin);
+  return skipped != 0 ? Text() : text.substr(begin, end - begin);
 }
 
 int32_t FindInSet(Text sought, Text list) {

@@ -128,9 +128,10 @@ ExprPtr ResolveDifference(Request& call) {
       })(call);
 }
 
-Resolver Field(int64_t unit, int count) {
+template <int64_t kUnit, int kCount>
+Resolver Field() {
   return RowWise(
-      [=](Timestamp time) -> int32_t { return FloorMod(time.micros, unit * count) / unit; });
+      [](Timestamp time) -> int32_t { return FloorMod(time.micros, kUnit * kCount) / kUnit; });
 }
 
 Resolver CountSince1970(int64_t unit) {
@@ -216,9 +217,9 @@ Family TimestampFamily() {
   using enum CastMode;
   // clang-format off
   return {"Dates and times", {
-    {"hour", {1}, "time", "The hour, from 0 to 23.", Field(kMicrosPerHour, 24)},
-    {"minute", {1}, "time", "The minute.", Field(kMicrosPerMinute, 60)},
-    {"second", {1}, "time", "The whole seconds.", Field(kMicrosPerSecond, 60)},
+    {"hour", {1}, "time", "The hour, from 0 to 23.", Field<kMicrosPerHour, 24>()},
+    {"minute", {1}, "time", "The minute.", Field<kMicrosPerMinute, 60>()},
+    {"second", {1}, "time", "The whole seconds.", Field<kMicrosPerSecond, 60>()},
     {"trunc", {2}, "date, unit",
      "The first day of its `'year'`, `'quarter'`, `'month'` or `'week'`; NULL for another unit.",
      ResolveTruncateDate},

@@ -26,6 +26,15 @@ void AppendAscii(std::string_view text, char first, char shift, ByteWriter& out)
              }).out);
 }
 
+/// Removes the ASCII characters at the start.
+std::string_view PopAscii(std::string_view& text) {
+  size_t count = 0;
+  while (count + 8 <= text.size() && IsAscii(text.substr(count, 8))) count += 8;
+  while (count < text.size() && (text[count] & 0x80) == 0) ++count;
+  if (count > 0 && count < text.size() && IsContinuation(text[count])) --count;
+  return std::exchange(text, text.substr(count)).substr(0, count);
+}
+
 /// A small letter whose capital is several letters also folds to several.
 void AppendCapital(int32_t code, bool as_title, ByteWriter& out) {
   std::array<int32_t, 4> folded{};
@@ -60,16 +69,21 @@ void AppendCodePoint(int32_t code, ByteWriter& out) {
 }
 
 void AppendUpper(std::string_view text, ByteWriter& out) {
-  if (IsAscii(text)) return AppendAscii(text, 'a', 'A' - 'a', out);
   while (!text.empty()) {
+    AppendAscii(PopAscii(text), 'a', 'A' - 'a', out);
+    if (text.empty()) break;
     const int32_t code = CodePointOf(PopFirst(text));
     AppendCapital(code < 0 ? kReplacement : code, /*as_title=*/false, out);
   }
 }
 
 void AppendLower(std::string_view text, ByteWriter& out, bool capitalise) {
-  if (!capitalise && IsAscii(text)) return AppendAscii(text, 'A', 'a' - 'A', out);
   for (int32_t before = ' '; !text.empty();) {
+    if (const std::string_view ascii = capitalise ? "" : PopAscii(text); !ascii.empty()) {
+      AppendAscii(ascii, 'A', 'a' - 'A', out);
+      before = static_cast<uint8_t>(ascii.back());
+      continue;
+    }
     const int32_t code = CodePointOf(PopFirst(text));
     if (code < 0) {
       AppendCodePoint(code, out);
@@ -108,7 +122,8 @@ size_t FindText(std::string_view text, std::string_view sought, size_t from) {
     const size_t last_start = text.size() - sought.size();
     for (size_t block = from; block <= last_start; block += kStep) {
       uint64_t places = 0;
-      for (size_t part = 0; part < kStep; part += sizeof(__m128i)) {
+      const size_t bytes = text.size() <= kStep / 2 ? kStep / 2 : kStep;
+      for (size_t part = 0; part < bytes; part += sizeof(__m128i)) {
         const auto matches = [&](size_t i) {
           return _mm_cmpeq_epi8(Load<__m128i>(text.data() + block + part + i),
                                 _mm_set1_epi8(sought[i]));
@@ -119,7 +134,7 @@ size_t FindText(std::string_view text, std::string_view sought, size_t from) {
       places &= ~uint64_t{0} >> (kStep - 1 - std::min(last_start - block, kStep - 1));
       for (; places != 0; places &= places - 1) {
         const size_t start = block + std::countr_zero(places);
-        if (std::memcmp(text.data() + start, sought.data(), sought.size()) == 0) return start;
+        if (sought.size() <= 3 || text.substr(start, sought.size()) == sought) return start;
       }
     }
     return std::string_view::npos;

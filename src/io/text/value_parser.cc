@@ -71,8 +71,13 @@ bool LooksLikeCode(std::string_view text) {
 }
 
 bool ReadBoolean(std::string_view text, uint8_t& value) {
-  value = arrow::internal::AsciiEqualsCaseInsensitive(text, "true");
-  return value != 0 || arrow::internal::AsciiEqualsCaseInsensitive(text, "false");
+  constexpr uint32_t kLowerCase = 0x20202020;
+  if (text.size() != 4 && text.size() != 5) return false;
+  // Which of the two comes next cannot be foreseen, so this does not branch on it.
+  value = text.size() == 4;
+  constexpr std::array<std::string_view, 2> kWords = {"false", "true"};
+  return (Load<uint32_t>(text.data()) | kLowerCase) == Load<uint32_t>(kWords[value].data()) &&
+         (text.back() | 0x20) == 'e';
 }
 
 bool ReadDeclaredBoolean(std::string_view text, uint8_t& value) {

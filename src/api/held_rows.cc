@@ -1,6 +1,5 @@
 #include "api/held_rows.h"
 
-#include <random>
 #include <set>
 
 #include <arrow/array.h>
@@ -29,21 +28,6 @@ namespace {
 
 using Values = riffle::Column;
 using ColumnMaker = std::function<Values(int column, int64_t first, int64_t count)>;
-
-uint64_t NewIdentity(Communicator& comm) {
-  std::random_device device;
-  return comm.AllGatherValues(uint64_t{device()} << 32 | device())[0];
-}
-
-PlanPtr PlanHeld(RankContext& context, std::shared_ptr<const Source> source, bool may_change,
-                 uint64_t identity) {
-  Extent all;
-  for (const Extent& own : context.comm.AllGatherValues(source->extent())) all += own;
-  const SchemaPtr schema = source->schema();
-  return std::make_shared<Plan>(
-      HeldNode{std::make_shared<HeldTable>(std::move(source), all, may_change, identity)}, schema,
-      may_change ? "the program's data" : "kept rows");
-}
 
 std::string Spell(const arrow::Schema& schema) {
   std::vector<std::string> columns;
@@ -192,15 +176,9 @@ PlanPtr PlanArrowTable(RankContext& context, const std::shared_ptr<arrow::Table>
 }
 
 PlanPtr PlanComputed(SessionState& session, const PlanPtr& plan) {
-  RankContext& context = *session.context;
-  const Plan kept{SharedNode{plan}, plan->schema, plan->name};
-  Stages stages(context, &session.profile);
-  const uint64_t identity =
-      stages.saved() != nullptr
-          ? Mix(Fingerprint(kept)) +
-                context.comm.AllGatherValues(stages.saved()->NoteInputsOf(kept))[0]
-          : NewIdentity(context.comm);
-  return PlanHeld(context, Keep(stages, kept, *plan), /*may_change=*/false, identity);
+  Stages stages(*session.context, &session.profile);
+  return PlanKept(stages, {SharedNode{plan}, plan->schema, plan->name}, plan->schema,
+                  [&] { return Lower(stages, *plan); });
 }
 
 void Identify(RankContext& context, const Plan& plan, bool may_read) {

@@ -1,5 +1,7 @@
 #include "exec/explode.h"
 
+#include <array>
+
 #include <arrow/type.h>
 
 #include "columns/nested_values.h"
@@ -7,6 +9,7 @@
 #include "columns/take.h"
 #include "exec/project.h"
 #include "expr/evaluate.h"
+#include "expr/kernel.h"
 #include "expr/nested/generator_function.h"
 #include "expr/nested/nested_types.h"
 
@@ -24,38 +27,43 @@ class Generation {
   void Repeat(const Column& counts) {
     for (uint32_t row = 0; row < counts.size; ++row) {
       const int64_t count = counts.IsNull(row) ? 0 : counts.as<int64_t>()[row];
-      const int64_t bytes = BytesOf(row);
-      for (int64_t i = 0; i < std::max<int64_t>(count, generator_.outer ? 1 : 0); ++i) {
-        Add(row, bytes);
-      }
+      Add(row, std::max<int64_t>(count, generator_.outer ? 1 : 0), BytesOf(row));
     }
     Flush();
   }
 
-  void Explode(const Column& lists) {
-    const packed::Skipper skipper(*ElementOf(generator_.args[0]->type));
-    owner_ = OwnerOfText(lists);
+  void Explode(const Column& given) {
+    const arrow::DataType& type = *ElementOf(generator_.args[0]->type);
+    const Column lists = generator_.outer ? WithNullForNothing(given) : given;
+    lists_ = generator_.function->form == GeneratorFunction::kElements
+                 ? SplitLists(lists, type)
+                 : SplitPackedLists(lists, type);
     for (uint32_t row = 0; row < lists.size; ++row) {
-      const int64_t bytes = BytesOf(row) + sizeof(std::string_view);
-      const auto add = [&](std::string_view element, int32_t position) {
-        elements_.push_back(element);
-        positions_.push_back(position);
-        Add(row, bytes + std::ssize(element));
-      };
-      int32_t count = 0;
-      if (!lists.IsNull(row)) {
-        skipper.ForEachIn(lists.BytesAt(row), [&](std::string_view one) { add(one, count++); });
-      }
-      if (count == 0 && generator_.outer) add(packed::Null(), kNoPosition);
+      const uint32_t count = lists_.offsets[row + 1] - lists_.offsets[row];
+      if (count == 0) continue;
+      const auto list_bytes = static_cast<uint32_t>(lists.BytesAt(row).size());
+      Add(row, count, BytesOf(row) + lists_.elements.width + list_bytes / count);
     }
     Flush();
   }
 
  private:
-  static constexpr int32_t kNoPosition = -1;
+  /// A list of one NULL in the place of each that is NULL or empty.
+  Column WithNullForNothing(const Column& lists) {
+    static constexpr std::array<char, pool::kPaddingBytes> kOneNull = {packed::kPresent,
+                                                                       packed::kNull, packed::kEnd};
+    Column filled = Column::Text(lists.size, OwnerOfText(lists));
+    has_elements_.resize(lists.size);
+    for (int64_t row = 0; row < lists.size; ++row) {
+      has_elements_[row] = !lists.IsNull(row) && lists.BytesAt(row)[1] != packed::kEnd;
+      filled.texts()[row] =
+          has_elements_[row] != 0 ? lists.BytesAt(row) : std::string_view(kOneNull.data(), 3);
+    }
+    return filled;
+  }
 
   int64_t BytesOf(uint32_t row) const {
-    int64_t bytes = 0;
+    int64_t bytes = 1;
     for (const int index : kept_) {
       const Column& column = input_.columns[index];
       bytes += column.width + (column.layout == Column::kText ? column.texts()[row].size() : 0);
@@ -63,11 +71,16 @@ class Generation {
     return bytes;
   }
 
-  void Add(uint32_t row, int64_t bytes) {
-    parents_.push_back(row);
-    bytes_ += bytes;
+  void Add(uint32_t row, int64_t count, int64_t bytes_each) {
     const Tuning& tuning = context_.tuning;
-    if (std::ssize(parents_) >= tuning.batch_rows || bytes_ >= tuning.batch_bytes) Flush();
+    for (int64_t taken = 0; count > 0; count -= taken) {
+      taken = std::min(count, tuning.batch_rows - std::ssize(parents_));
+      const int64_t room = tuning.batch_bytes - bytes_;
+      if (taken * bytes_each > room) taken = CeilDiv(room, bytes_each);
+      for (int64_t i = 0; i < taken; ++i) parents_.push_back(row);
+      bytes_ += taken * bytes_each;
+      if (std::ssize(parents_) >= tuning.batch_rows || bytes_ >= tuning.batch_bytes) Flush();
+    }
   }
 
   void Flush() {
@@ -77,32 +90,28 @@ class Generation {
     for (const int index : kept_) out.columns[index] = Take(input_.columns[index], parents_);
     if (generator_.function->with_position) out.columns.push_back(Positions());
     if (generator_.function->form != GeneratorFunction::kRepeat) AppendElements(out);
+    emitted_ += out.rows;
     parents_.clear();
-    elements_.clear();
-    positions_.clear();
     bytes_ = 0;
     sink_(std::move(out));
   }
 
   Column Positions() const {
-    Column column = Column::Fixed(sizeof(int32_t), std::ssize(positions_));
-    std::ranges::copy(positions_, column.as<int32_t>());
-    if (generator_.outer && std::ranges::count(positions_, kNoPosition) > 0) {
-      column.validity = Buffer::Allocate(column.size);
-      std::ranges::transform(positions_, column.valid(),
-                             [](int32_t p) { return p != kNoPosition; });
+    Column column = Column::Fixed(sizeof(int32_t), std::ssize(parents_));
+    for (int64_t i = 0; i < column.size; ++i) {
+      column.as<int32_t>()[i] = static_cast<int32_t>(emitted_ + i - lists_.offsets[parents_[i]]);
+      if (generator_.outer && has_elements_[parents_[i]] == 0) SetNull(column, i);
     }
     return column;
   }
 
   void AppendElements(Batch& out) const {
-    const arrow::DataType& type = *ElementOf(generator_.args[0]->type);
-    const Column elements = Column::Text(out.rows, owner_);
-    std::ranges::copy(elements_, elements.texts());
+    Column elements = lists_.elements.Slice(emitted_, out.rows);
     if (generator_.function->form == GeneratorFunction::kElements) {
-      out.columns.push_back(Unpacked(elements, type));
+      out.columns.push_back(std::move(elements));
     } else {
-      std::ranges::copy(Members(elements, type).columns, std::back_inserter(out.columns));
+      const Batch members = Members(elements, *ElementOf(generator_.args[0]->type));
+      std::ranges::copy(members.columns, std::back_inserter(out.columns));
     }
   }
 
@@ -111,10 +120,10 @@ class Generation {
   const Batch& input_;
   std::span<const int> kept_;
   const BatchSink& sink_;
-  Owner owner_;
+  Lists lists_;
+  PoolVector<uint8_t> has_elements_;  // Only for an outer generator.
+  int64_t emitted_ = 0;
   PoolVector<uint32_t> parents_;
-  PoolVector<std::string_view> elements_;
-  PoolVector<int32_t> positions_;
   int64_t bytes_ = 0;
 };
 

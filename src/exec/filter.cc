@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "columns/take.h"
 #include "exec/project.h"
+#include "exec/window/rank_limit.h"
 #include "expr/evaluate.h"
 
 namespace riffle {
@@ -64,8 +65,8 @@ class FilterSource final : public Source {
 
 }  // namespace
 
-Pipeline Lower(Stages& stages, const FilterNode& node, const Plan& /*plan*/) {
-  Pipeline pipeline = Lower(stages, *node.input);
+Pipeline Lower(Stages& stages, const FilterNode& node, const Plan& plan) {
+  Pipeline pipeline = Lower(stages, *WithoutLowRanks(stages, node, plan));
   pipeline.source = std::make_unique<FilterSource>(std::move(pipeline.source), node.condition);
   pipeline.name += " > filter";
   pipeline.details.push_back("where " +

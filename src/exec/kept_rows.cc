@@ -1,7 +1,11 @@
 #include "exec/kept_rows.h"
 
+#include <random>
+
+#include "base/hash.h"
 #include "exec/exchange_stage.h"
 #include "exec/repartition.h"
+#include "exec/saved_stages.h"
 #include "plan/held_table.h"
 
 namespace riffle {
@@ -42,16 +46,45 @@ Routing InPlace(RankContext& context, const Source& input) {
           }};
 }
 
-}  // namespace
-
-std::shared_ptr<const Source> Keep(Stages& stages, const Plan& plan, const Plan& input) {
+std::shared_ptr<const Source> Keep(Stages& stages, const Plan& plan, const SchemaPtr& schema,
+                                   const std::function<Pipeline()>& lower) {
   ExchangeStage stage(stages, plan);
   if (!stage.restored()) {
-    stage.Run(Lower(stages, input), "keep",
-              [&](const Source& rows) { return InPlace(stages.context(), rows); });
+    stage.Run(lower(), "keep", [&](const Source& rows) { return InPlace(stages.context(), rows); });
   }
-  if (stages.only_explains()) return stage.Explained(plan.schema);
-  return ReadPartitions(stages.context(), plan.schema, stage.TakeStore());
+  if (stages.only_explains()) return stage.Explained(schema);
+  return ReadPartitions(stages.context(), schema, stage.TakeStore());
+}
+
+std::shared_ptr<const Source> Keep(Stages& stages, const Plan& plan, const Plan& input) {
+  return Keep(stages, plan, plan.schema, [&] { return Lower(stages, input); });
+}
+
+}  // namespace
+
+uint64_t NewIdentity(Communicator& comm) {
+  std::random_device device;
+  return comm.AllGatherValues(uint64_t{device()} << 32 | device())[0];
+}
+
+PlanPtr PlanHeld(RankContext& context, std::shared_ptr<const Source> source, bool may_change,
+                 uint64_t identity) {
+  const Extent all = TotalExtent(context, *source);
+  const SchemaPtr schema = source->schema();
+  return std::make_shared<Plan>(
+      HeldNode{std::make_shared<HeldTable>(std::move(source), all, may_change, identity)}, schema,
+      may_change ? "the program's data" : "kept rows");
+}
+
+PlanPtr PlanKept(Stages& stages, const Plan& plan, const SchemaPtr& schema,
+                 const std::function<Pipeline()>& lower) {
+  Communicator& comm = stages.context().comm;
+  const uint64_t identity =
+      stages.saved() != nullptr
+          ? Mix(Fingerprint(plan)) + comm.AllGatherValues(stages.saved()->NoteInputsOf(plan))[0]
+          : NewIdentity(comm);
+  return PlanHeld(stages.context(), Keep(stages, plan, schema, lower), /*may_change=*/false,
+                  identity);
 }
 
 Pipeline Lower(Stages& stages, const SharedNode& node, const Plan& plan) {

@@ -228,3 +228,46 @@ def test_one_partition_keeps_to_the_budget():
         assert sum(counters("peak_memory_bytes", stage)) <= 64 << 20
     assert min(counters("bytes_spilled", stage=1)) > 0
     assert read("out.parquet").to_pylist() == [{"n": rows, "wrong": 0, "with_lag": rows - far}]
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_rows_that_cannot_reach_a_rank_are_dropped_before_the_sort(setting):
+    rng = random.Random(setting)
+    rows = 4000
+    write(
+        "t.parquet",
+        row_group_size=500,
+        id=range(rows),
+        key=[rng.choice([None, 0.0, -0.0, 1.5, 2.5]) for _ in range(rows)],
+        word=[
+            rng.choice([None, "shared start", f"shared start {rng.randrange(99)}"])
+            for _ in range(rows)
+        ],
+        n=[None if rng.random() < 0.002 else rng.randrange(300) for _ in range(rows)],
+    )
+    queries = [
+        f"SELECT id, r FROM (SELECT id, {call} OVER ({partition} ORDER BY {order}{ties}) AS r"
+        f" FROM 't.parquet') AS ranked WHERE {rng.choice(['r <= 3', 'r = 2', '9 > r'])} ORDER BY id"
+        for call, ties in [("row_number()", ", id"), ("rank()", ""), ("dense_rank()", "")]
+        for partition in ["PARTITION BY key", ""]
+        for order in ["n NULLS FIRST", "n DESC NULLS LAST", "word DESC NULLS FIRST"]
+    ]
+    script = "".join(
+        f"INSERT OVERWRITE DIRECTORY 'out{i}' USING parquet {text};"
+        for i, text in enumerate(queries)
+    )
+    riffle("sql", "-e", script, **SETTINGS[setting])
+    for i, text in enumerate(queries):
+        assert duckdb.from_arrow(read(f"out{i}")).fetchall() == duckdb.sql(text).fetchall(), text
+    assert "local top" in riffle("sql", "-e", f"EXPLAIN {queries[0]}")
+
+
+def test_few_whole_partitions_are_grouped_and_joined():
+    write("t.parquet", id=range(5000), key=[None if i % 7 == 0 else i % 5 for i in range(5000)])
+    text = (
+        "SELECT id, avg(id) OVER w AS mean, count(*) OVER w AS n FROM 't.parquet'"
+        " WINDOW w AS (PARTITION BY key)"
+    )
+    assert "exchange range" not in riffle("sql", "-e", f"EXPLAIN {text}")
+    riffle("sql", "-e", text, "-o", "out", ranks=3)
+    assert sorted(duckdb.from_arrow(read("out")).fetchall()) == sorted(duckdb.sql(text).fetchall())

@@ -63,9 +63,10 @@ Routing RouteByKeys(RankContext& context, const ExchangeStage& stage, const Sour
 
 Pipeline Lower(Stages& stages, const AggregateNode& node, const Plan& plan) {
   if (node.keys.empty() && node.calls.empty()) return Lower(stages, *PlanOneRow());
-  if (const PlanPtr in_steps = GroupByValuesFirst(node, plan)) return Lower(stages, *in_steps);
-
   RankContext& context = stages.context();
+  const PlanPtr in_steps = GroupByValuesFirst(node, plan);
+  if (in_steps && !SuitsLists(context, node)) return Lower(stages, *in_steps);
+
   const Aggregates aggregates(node.calls);
   const SchemaPtr stored = KeysAndStates(node.keys, aggregates);
   const std::string keys = Describe(FirstIndices(node.keys.size()), *plan.schema);

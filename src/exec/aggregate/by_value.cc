@@ -4,9 +4,11 @@
 
 #include <arrow/type.h>
 
+#include "comm/rank_context.h"
 #include "expr/aggregate/aggregate_function.h"
 #include "expr/aggregate/percentiles.h"
 #include "plan/builders.h"
+#include "plan/optimizer/estimate.h"
 
 namespace riffle {
 namespace {
@@ -178,6 +180,24 @@ class Rewriter {
 };
 
 }  // namespace
+
+bool SuitsLists(RankContext& context, const AggregateNode& node) {
+  constexpr int64_t kBytesPerValue = 80;  // At the peak, while a list is sorted.
+  constexpr int64_t kGain = 8;
+  Exprs keys_and_values = node.keys;
+  for (const AggregateCall& call : node.calls) {
+    if (!NeedsValues(call)) continue;
+    if (call.distinct || !IsPercentile(call)) return false;
+    keys_and_values.push_back(call.args[0]);
+  }
+  const int64_t lists = std::ssize(keys_and_values) - std::ssize(node.keys);
+  const std::optional<int64_t> rows = MostRows(*node.input);
+  return rows && *rows <= context.common_tuning.store_bytes / 2 / kBytesPerValue / lists &&
+         EstimateGroups(context, node.input, keys_and_values) >=
+             EstimateExtent(*node.input).rows / kGain &&
+         EstimateGroups(context, node.input, node.keys) >
+             context.comm.size() * context.most_threads / kGain;
+}
 
 PlanPtr GroupByValuesFirst(const AggregateNode& node, const Plan& plan) {
   return std::ranges::any_of(node.calls, NeedsValues) ? Rewriter(node).Rewrite(plan) : nullptr;

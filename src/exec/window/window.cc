@@ -6,7 +6,9 @@
 #include "exec/window/window_source.h"
 #include "expr/aggregate/aggregates.h"
 #include "expr/window/window_functions.h"
+#include "io/dataset.h"
 #include "plan/builders.h"
+#include "plan/optimizer/estimate.h"
 
 namespace riffle {
 namespace {
@@ -20,14 +22,37 @@ bool SuitsGrouping(const WindowNode& node, const WindowCall& use) {
   return Aggregates({&use.call, 1}).keeps_rows() && !lists_in_order;
 }
 
+/// Whether all calls are aggregates of partitions so few and long that joining with their results
+/// is quicker than sorting.
+bool HasFewWholePartitions(RankContext& context, const WindowNode& node) {
+  constexpr int64_t kMostGroups = 128 * kKiB;
+  constexpr int64_t kLeastRowsPerGroup = 32;
+  const auto is_whole = [](const WindowCall& use) {
+    return use.call.function && IsWholePartition(use.frame);
+  };
+  if (!node.order.empty() || !std::ranges::all_of(node.calls, is_whole)) return false;
+  const int64_t groups = EstimateGroups(context, node.input, PartitionKeys(node));
+  return groups <= kMostGroups && EstimateExtent(*node.input).rows >= kLeastRowsPerGroup * groups;
+}
+
+/// Reading the columns that the aggregates need a second time costs less than keeping all rows.
+bool IsCheapToRepeat(const Plan& plan) {
+  if (PickedColumns(plan)) return IsCheapToRepeat(*plan.As<ProjectNode>()->input);
+  const auto* scan = plan.As<ScanNode>();
+  return scan != nullptr && !scan->dataset->text && !scan->filter && scan->narrowings.empty();
+}
+
+using CallTest = std::function<bool(const WindowCall&)>;
+
 /// Joins the rows with the results of the calls that suit grouping, and computes the others then.
-PlanPtr WithGroupsJoined(const PlanPtr& rows, const WindowNode& node, const Plan& plan) {
+PlanPtr WithGroupsJoined(const PlanPtr& rows, const WindowNode& node, const Plan& plan,
+                         const CallTest& suits_grouping) {
   const int width = rows->schema->num_fields();
   const int key_count = static_cast<int>(node.partition.size());
   std::vector<AggregateCall> grouped;
   std::vector<WindowCall> others;
   for (const WindowCall& use : node.calls) {
-    if (SuitsGrouping(node, use)) {
+    if (suits_grouping(use)) {
       grouped.push_back(use.call);
     } else {
       others.push_back(use);
@@ -35,8 +60,7 @@ PlanPtr WithGroupsJoined(const PlanPtr& rows, const WindowNode& node, const Plan
   }
   const PlanPtr windowed =
       others.empty() ? rows : PlanWindow({rows, node.partition, node.order, others});
-  Exprs keys(key_count);
-  for (int i = 0; i < key_count; ++i) keys[i] = ColumnRef(node.partition[i], *rows->schema);
+  const Exprs keys = PartitionKeys(node);
   const PlanPtr groups = PlanAggregate(rows, keys, grouped);
   JoinSpec spec = JoinSpec::On({windowed->schema, groups->schema},
                                keys.empty() ? JoinType::kCross : JoinType::kInner, nullptr);
@@ -49,7 +73,7 @@ PlanPtr WithGroupsJoined(const PlanPtr& rows, const WindowNode& node, const Plan
   int next_other = width;
   int next_grouped = windowed->schema->num_fields() + key_count;
   for (const WindowCall& use : node.calls) {
-    const int column = SuitsGrouping(node, use) ? next_grouped++ : next_other++;
+    const int column = suits_grouping(use) ? next_grouped++ : next_other++;
     columns.push_back(ColumnRef(column, *joined->schema));
   }
   return PlanProject(joined, columns, plan.schema->field_names());
@@ -68,10 +92,23 @@ SortNode SortFor(const WindowNode& node) {
 
 }  // namespace
 
+Exprs PartitionKeys(const WindowNode& node) {
+  Exprs keys(node.partition.size());
+  for (size_t i = 0; i < keys.size(); ++i) {
+    keys[i] = ColumnRef(node.partition[i], *node.input->schema);
+  }
+  return keys;
+}
+
 Pipeline Lower(Stages& stages, const WindowNode& node, const Plan& plan) {
-  if (std::ranges::any_of(node.calls, std::bind_front(SuitsGrouping, std::cref(node)))) {
-    const PlanPtr rows = PlanSameColumns(SharedNode{node.input});
-    Pipeline joined = Lower(stages, *WithGroupsJoined(rows, node, plan));
+  const bool groups_all = HasFewWholePartitions(stages.context(), node);
+  const CallTest suits_grouping = [&](const WindowCall& use) {
+    return groups_all || SuitsGrouping(node, use);
+  };
+  if (std::ranges::any_of(node.calls, suits_grouping)) {
+    const PlanPtr rows =
+        IsCheapToRepeat(*node.input) ? node.input : PlanSameColumns(SharedNode{node.input});
+    Pipeline joined = Lower(stages, *WithGroupsJoined(rows, node, plan, suits_grouping));
     stages.shared.erase(rows.get());
     return joined;
   }

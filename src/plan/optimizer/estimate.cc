@@ -49,18 +49,34 @@ class Shortener {
   std::map<const Plan*, int64_t> largest_;
 };
 
-}  // namespace
-
-Extent EstimateExtent(const Plan& plan) {
+Extent Estimate(RankContext* context, const Plan& plan) {
   constexpr double kMax = 1e18;
-  const optimizer::Query query =
+  optimizer::Query query =
       optimizer::FromPlan(Shortener().Shorten(std::make_shared<Plan>(plan), 0));
+  query.context = context;
   const optimizer::Estimator estimator(query);
   const double rows = estimator.Rows(*query.root);
   double width = 0;
   for (const optimizer::Id id : query.outputs) width += estimator.BytesPerValue(*query.root, id);
   return {static_cast<int64_t>(std::min(rows, kMax)),
           static_cast<int64_t>(std::min(rows * width, kMax))};
+}
+
+}  // namespace
+
+Extent EstimateExtent(const Plan& plan) { return Estimate(nullptr, plan); }
+
+int64_t EstimateGroups(RankContext& context, const PlanPtr& input, const Exprs& keys) {
+  return keys.empty() ? 1 : Estimate(&context, *PlanAggregate(input, keys, {})).rows;
+}
+
+std::optional<int64_t> MostRows(const Plan& plan) {
+  const std::vector<PlanPtr> inputs = InputsOf(plan);
+  if (plan.As<FilterNode>() != nullptr || plan.As<ProjectNode>() != nullptr) {
+    return MostRows(*inputs[0]);
+  }
+  if (!inputs.empty() || plan.As<CachedNode>() != nullptr) return std::nullopt;
+  return optimizer::TableRows(plan);
 }
 
 }  // namespace riffle

@@ -149,14 +149,19 @@ class ArrowPool final : public arrow::MemoryPool {
 void* Allocate(size_t bytes) {
   if (bytes > size_t{1} << 48) throw std::bad_alloc();
   if (bytes >= kSmallestPooledBytes) return TheRecycler().Take(SizeClass(bytes + kPaddingBytes));
-  return operator new(bytes + kPaddingBytes, std::align_val_t{kAlignment});
+  // The C library's aligned allocation bypasses its per-thread cache, and is many times slower.
+  auto* raw = static_cast<uint8_t*>(operator new(bytes + kPaddingBytes + kAlignment));
+  uint8_t* block = raw + kAlignment - reinterpret_cast<uintptr_t>(raw) % kAlignment;
+  block[-1] = block - raw;
+  return block;
 }
 
 void Free(void* block, size_t bytes) {
   if (bytes >= kSmallestPooledBytes) {
     TheRecycler().Give(block, SizeClass(bytes + kPaddingBytes));
   } else {
-    operator delete(block, std::align_val_t{kAlignment});
+    auto* aligned = static_cast<uint8_t*>(block);
+    operator delete(aligned - aligned[-1]);
   }
 }
 

@@ -28,6 +28,7 @@ inline uint32_t TextDictionary::Add(std::string_view text, uint32_t hash) {
 PoolVector<uint32_t> TextDictionary::AddAll(const Column& texts) {
   PoolVector<uint32_t> codes(texts.size);
   constexpr int64_t kChunk = 256;
+  constexpr int64_t kCachedEntries = 8192;
   const std::string_view* values = texts.texts();
   for (int64_t begin = 0; begin < texts.size; begin += kChunk) {
     const int64_t end = std::min(begin + kChunk, texts.size);
@@ -36,6 +37,13 @@ PoolVector<uint32_t> TextDictionary::AddAll(const Column& texts) {
     for (int64_t i = begin; i < end; ++i) {
       codes[i] = HashText(values[i]);
       __builtin_prefetch(&slots_[codes[i] & (slots_.size() - 1)]);
+    }
+    if (size() > kCachedEntries) {
+      const auto entry_of = [&](int64_t i) {
+        return &entries_[std::max(slots_[codes[i] & (slots_.size() - 1)].code_plus_one, 1U) - 1];
+      };
+      for (int64_t i = begin; i < end; ++i) __builtin_prefetch(entry_of(i));
+      for (int64_t i = begin; i < end; ++i) __builtin_prefetch(entry_of(i)->data());
     }
     for (int64_t i = begin; i < end; ++i) codes[i] = Add(values[i], codes[i]);
   }

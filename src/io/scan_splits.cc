@@ -80,8 +80,8 @@ Splits PlanSplits(const RankContext& context, const DatasetReader& reader,
     open->ForEachSection(piece.rows, [&](int section, RowRange rows, int64_t before) {
       const Extent& extent = open->file->sections()[section];
       const SizedPiece whole{{piece.file, {0, extent.rows}}, extent.bytes};
-      const int64_t cuts =
-          std::clamp<int64_t>(CeilDiv(whole.BytesOf(rows.size()), most_bytes), 1, rows.size());
+      const int64_t cuts = std::clamp<int64_t>(CeilDiv(whole.BytesOf(rows.size()), most_bytes), 1,
+                                               std::min<int64_t>(rows.size(), context.threads));
       const auto first_row_of = [&](int64_t cut) {
         const int64_t row = rows.begin + ShareBegin(rows.size(), cuts, cut);
         return before + AtChunk(*open->file, row, rows, rows.size() / cuts);

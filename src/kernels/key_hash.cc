@@ -22,6 +22,17 @@ void HashValues(const Column& values, uint64_t seed, uint64_t* out) {
          Rows(values.codes(), values.size), reinterpret_cast<char*>(out));
 }
 
+/// The bytes lie all over memory, so they are fetched ahead.
+void ClearIfOtherBytes(const Column& a, const Column& b, uint8_t* flags) {
+  constexpr int64_t kAhead = 16;
+  for (int64_t i = 0; i < a.size; ++i) {
+    for (const Column* side : {&a, &b}) {
+      __builtin_prefetch(side->BytesAt(std::min(i + kAhead, a.size - 1)).data());
+    }
+    flags[i] &= a.BytesAt(i) == b.BytesAt(i);
+  }
+}
+
 }  // namespace
 
 Buffer EqualityKeys::Validity() const {
@@ -65,9 +76,8 @@ void EqualityKeys::ClearIfDifferent(Rows rows, const EqualityKeys& other, Rows o
       other_key.LoadWords(0, other_rows.data(), rows.size(), other_words.data());
       for (size_t i = 0; i < rows.size(); ++i) flags[i] &= words[i] == other_words[i];
     } else {
-      for (size_t i = 0; i < rows.size(); ++i) {
-        flags[i] &= key.values.BytesAt(rows[i]) == other_key.values.BytesAt(other_rows[i]);
-      }
+      ClearIfOtherBytes(Decoded(Take(key.values, rows)),
+                        Decoded(Take(other_key.values, other_rows)), flags);
     }
   }
 }

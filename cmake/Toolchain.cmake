@@ -36,6 +36,19 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# Parsing these headers is half of a first build. ccache and clang-tidy cannot use the result, so
+# it is only for builds without ccache.
+function(riffle_precompile target)
+  if(CCACHE)
+    return()
+  elseif(target STREQUAL riffle_base)
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
+                              <ranges> <set> <thread> <arrow/type.h> <fmt/ranges.h>)
+  else()
+    target_precompile_headers(${target} REUSE_FROM riffle_base)
+  endif()
+endfunction()
+
 # Each library that is loaded for nothing slows every start.
 add_link_options(LINKER:--as-needed)
 

@@ -31,10 +31,8 @@ expect_sorted() {
 }
 
 build_clone() {
+  RIFFLE_DEV_DIR=$DEV_DIR clone/dev build release --target riffle riffle_shared
   use_build_environment release
-  export CCACHE_BASEDIR=$WORK/clone
-  cmake -S clone --preset release -DRIFFLE_TESTS=OFF --log-level=WARNING
-  cmake --build clone/build/release --parallel "$(nproc)"
 }
 
 check_clone() {

@@ -3,6 +3,7 @@ macro(riffle_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_library(riffle_${name} STATIC ${sources})
   target_link_libraries(riffle_${name} PUBLIC ${layer_below} PRIVATE ${ARGN})
+  riffle_precompile(riffle_${name})
   set(layer_below riffle_${name})
 endmacro()
 

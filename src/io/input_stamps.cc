@@ -14,12 +14,6 @@
 namespace riffle {
 namespace {
 
-InputStamps::Stamp StampOf(const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) return {path, -1};
-  return {path, status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
-}
-
 std::vector<std::string> ListIfAny(const std::string& input) {
   try {
     return PathsOf(input);
@@ -34,9 +28,17 @@ bool IsWithin(const fs::path& path, const fs::path& place) {
   return std::ranges::mismatch(place, path).in1 == place.end();
 }
 
+InputStamps::Stamp InputStamps::Stamp::Of(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return {path, -1};
+  return {path, status.st_size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
 InputStamps InputStamps::Of(const Dataset& dataset) {
   InputStamps stamps{.inputs = dataset.listing->inputs};
-  for (const ListedFile& file : dataset.listing->files) stamps.files.push_back(StampOf(file.path));
+  for (const ListedFile& file : dataset.listing->files) {
+    stamps.files.push_back(Stamp::Of(file.path));
+  }
   return stamps;
 }
 
@@ -47,7 +49,7 @@ std::optional<std::string> InputStamps::FindChange(const std::vector<fs::path>& 
   }
   std::map<std::string, Stamp> now;
   for (const std::string& input : inputs) {
-    for (const std::string& path : ListIfAny(input)) now[path] = StampOf(path);
+    for (const std::string& path : ListIfAny(input)) now[path] = Stamp::Of(path);
   }
   if (now.empty() && may_be_gone) return std::nullopt;
   const auto matters = [&](const std::string& path) {
@@ -56,7 +58,7 @@ std::optional<std::string> InputStamps::FindChange(const std::vector<fs::path>& 
         own_outputs, [&](const fs::path& output) { return IsWithin(canonical, output); });
   };
   for (const Stamp& then : files) {
-    if (StampOf(then.path) != then && matters(then.path)) return then.path + " has changed";
+    if (Stamp::Of(then.path) != then && matters(then.path)) return then.path + " has changed";
     now.erase(then.path);
   }
   for (const auto& [path, stamp] : now) {

@@ -16,6 +16,9 @@ struct InputStamps {
     static void Fields(auto& self, auto visit) { visit(self.path, self.bytes, self.modified); }
     bool operator==(const Stamp&) const = default;
 
+    /// With -1 bytes if there is no such file.
+    static Stamp Of(const std::string& path);
+
     std::string path;
     int64_t bytes = 0;
     int64_t modified = 0;  ///< In nanoseconds.

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "io/bucket_share.h"
+#include "io/input_watch.h"
 #include "io/row_picker.h"
 #include "io/scan_sample.h"
 #include "io/scan_skipping.h"
@@ -18,6 +19,15 @@ int64_t RowsIn(const std::vector<SizedPiece>& pieces) {
   int64_t rows = 0;
   for (const SizedPiece& sized : pieces) rows += sized.piece.rows.size();
   return rows;
+}
+
+std::vector<std::string> FilesOf(const Dataset& dataset, const std::vector<SizedPiece>& pieces) {
+  std::vector<std::string> paths;
+  for (const SizedPiece& sized : pieces) {
+    const std::string& path = dataset.paths[sized.piece.file];
+    if (paths.empty() || paths.back() != path) paths.push_back(path);
+  }
+  return paths;
 }
 
 /// The share of the dataset's bytes that some columns take, judged by the start of a piece.
@@ -44,8 +54,9 @@ bool MustCountRows(const ScanRequest& request) {
 class ScanSource final : public Source {
  public:
   ScanSource(const RankContext& context, ScanRequest request, std::unique_ptr<DatasetReader> reader,
-             Splits splits)
+             Splits splits, Owner watch)
       : Source(request.schema, splits.extents),
+        watch_(std::move(watch)),
         request_(std::move(request)),
         reader_(std::move(reader)),
         tuning_(context.tuning) {
@@ -88,6 +99,7 @@ class ScanSource final : public Source {
   /// Expressions make many columns of a batch, which should all stay in the L2 cache.
   static constexpr int64_t kQueryBatchRows = 32 * kKiB;
 
+  Owner watch_;
   ScanRequest request_;
   std::unique_ptr<DatasetReader> reader_;
   std::vector<std::vector<Piece>> pieces_;
@@ -112,6 +124,7 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
   const std::vector<SizedPiece> share =
       request.buckets > 0 ? buckets.Own(pieces)
                           : ShareOf(*reader, pieces, context.comm.rank(), readers);
+  Owner watch = WatchInputs(context, FilesOf(dataset, share));
   for (auto& [index, file] : OpenTextShares(context, dataset, share)) {
     reader->Adopt(index, std::move(file));
   }
@@ -123,7 +136,7 @@ DatasetScan Scan(RankContext& context, ScanRequest request) {
     reader->CountRows(context, {all.begin(), all.end()});
   }
   return {std::make_unique<ScanSource>(context, std::move(request), std::move(reader),
-                                       std::move(splits)),
+                                       std::move(splits), std::move(watch)),
           skipped_rows, std::move(bucket_starts)};
 }
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import math
 import shlex
 import statistics
 import subprocess
@@ -16,13 +15,15 @@ import pyarrow.orc
 from bench import remove, warm
 from engines import timed
 from polars.testing import assert_frame_equal
+from wide_chart import chart
 from wide_tables import ensure_table
 from wide_workloads import WORKLOADS, Workload
 
 Inputs = dict[str, Path]
 Times = dict[str, float]
 PEERS = ["DuckDB", "Polars"]
-WAYS = ["SQL", "SQL mpirun", "verb", "verb mpirun"]
+WAYS = ["SQL", "SQL mpirun", "verb", "verb mpirun", "C++", "C++ mpirun"]
+ENOUGH_SECONDS = 0.7  # An engine that has run for so long is not run again.
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,6 +32,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rows", type=float, nargs="+", default=[1e3, 1e6, 3e7])
     parser.add_argument("--runs", type=int, default=3, help="the best of these counts")
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=WAYS, help="of running riffle")
+    parser.add_argument("--resume", action="store_true", help="keep the last run's results")
     default_folder = Path(__file__).parents[2] / "build" / "bench"
     parser.add_argument("--dir", type=Path, default=default_folder, help="where the data goes")
     return parser.parse_args()
@@ -105,7 +107,12 @@ def run_duckdb(work: Workload, inputs: Inputs, out: Path) -> float:
 
 
 def run_riffle(way: str, work: Workload, inputs: Inputs, out: Path) -> float:
-    command = ["mpirun", "-n", "2"] * way.endswith("mpirun") + ["riffle"]
+    command = ["mpirun", "-n", "2"] * way.endswith("mpirun")
+    if way.startswith("C++"):
+        command += ["frame_bench", "sql", str(out), work.sql, work.format, work.compression]
+        command += [str(word) for table in inputs.items() for word in table]
+        return float(subprocess.check_output(command))
+    command.append("riffle")
     if way.startswith("verb"):
         command += [word.format(**inputs) for word in shlex.split(work.verb)]
     else:
@@ -138,10 +145,8 @@ def digest(work: Workload, out: Path, like: pl.Schema) -> pl.DataFrame:
     return rows.select(sums).collect(engine="streaming")
 
 
-def check(work: Workload, out: Path, reference: Path) -> None:
-    like = scan(reference).collect_schema()
-    ours, theirs = (digest(work, path, like) for path in (out, reference))
-    assert_frame_equal(ours, theirs, rel_tol=1e-9)
+def size_of(out: Path) -> int:
+    return sum(file.stat().st_size for file in (out.rglob("*") if out.is_dir() else [out]))
 
 
 def measure(work: Workload, rows: int, args: argparse.Namespace) -> Times:
@@ -152,19 +157,24 @@ def measure(work: Workload, rows: int, args: argparse.Namespace) -> Times:
     for way in args.ways:
         if work.verb or not way.startswith("verb"):
             engines[way] = partial(run_riffle, way)
-    best = dict.fromkeys(engines, math.inf)
-    reference = args.dir / "out-Polars"
+    best: Times = {}
+    sizes = {}
+    out = args.dir / "out"
     for name, engine in engines.items():
-        out = reference if name == "Polars" else args.dir / "out"
-        for _ in range(args.runs):
+        times: list[float] = []
+        while len(times) < args.runs and sum(times) < ENOUGH_SECONDS:
             remove(out)
             warm(path for path in inputs.values() if path.is_file())
-            best[name] = min(best[name], engine(work, inputs, out))
-        if name not in PEERS:
-            check(work, out, reference)
-    for out in (reference, args.dir / "out"):
-        remove(out)
-    return best
+            times.append(engine(work, inputs, out))
+        best[name], sizes[name] = min(times), size_of(out)
+        if name == "Polars":
+            like = scan(out).collect_schema()
+            expected = digest(work, out, like)
+        elif name not in PEERS:
+            assert_frame_equal(digest(work, out, like), expected, rel_tol=1e-9)
+    remove(out)
+    ours = max(size for name, size in sizes.items() if name not in PEERS)
+    return {**best, "Size": ours / sizes.get("DuckDB", sizes["Polars"])}
 
 
 def speed_ups(times: Times) -> Times:
@@ -178,17 +188,19 @@ def table(results: dict[str, Times]) -> str:
 
     ratios = {name: speed_ups(times) for name, times in results.items()}
     ways = [way for way in WAYS if any(way in ratio for ratio in ratios.values())]
-    lines = [line("Workload", *PEERS, *ways), line(*["---"] * (1 + len(PEERS) + len(ways)))]
+    lines = [line("Workload", *PEERS, *ways, "Size"), line(*["---"] * (2 + len(PEERS) + len(ways)))]
     for name in sorted(results, key=lambda name: min(ratios[name].values())):
         times, ratio = results[name], ratios[name]
         theirs = (f"{times[peer]:.3f}" if peer in times else "" for peer in PEERS)
         ours = (f"{times[way]:.3f} ({ratio[way]:.2f}x)" if way in times else "" for way in ways)
-        lines.append(line(name, *theirs, *ours))
+        lines.append(line(name, *theirs, *ours, f"{times['Size']:.2f}"))
     means = (
         statistics.geometric_mean(ratio[way] for ratio in ratios.values() if way in ratio)
         for way in ways
     )
-    return "\n".join([*lines, line("Geometric mean", "", "", *(f"{mean:.2f}x" for mean in means))])
+    return "\n".join(
+        [*lines, line("Geometric mean", "", "", *(f"{mean:.2f}x" for mean in means), "")]
+    )
 
 
 def main() -> None:
@@ -197,12 +209,21 @@ def main() -> None:
     if not chosen:
         raise SystemExit(f"error: the workloads are {', '.join(work.name for work in WORKLOADS)}")
     args.dir.mkdir(parents=True, exist_ok=True)
+    series = {}
     for rows in map(int, args.rows):
-        results = {}
+        record = args.dir / f"wide-{rows}.json"
+        results = json.loads(record.read_text()) if args.resume and record.exists() else {}
         for work in chosen:
-            results[work.name] = measure(work, rows, args)
-            (args.dir / f"wide-{rows}.json").write_text(json.dumps(results, indent=1))
+            if work.name not in results:
+                results[work.name] = measure(work, rows, args)
+                record.write_text(json.dumps(results, indent=1))
         print(f"{rows:,} rows\n\n{table(results)}\n", flush=True)
+        series[f"{rows:,} rows"] = {
+            name: speed_ups(times)[args.ways[0]]
+            for name, times in results.items()
+            if args.ways[0] in times
+        }
+    (args.dir / "wide.svg").write_text(chart(series))
 
 
 if __name__ == "__main__":

@@ -86,12 +86,12 @@ TABLES = {
     ),
     "columns200": Table(
         ", ".join(f"{WIDE_KINDS[place % 4].format(place)} AS c{place}" for place in range(200)),
-        most_rows=2_000_000,
+        most_rows=1_000_000,
     ),
     "documents": Table(
         f"""pick(i, 1, 1e12) AS id, 'https://example.org/archive/2020/' || md5(i::TEXT) AS url,
         repeat({WORDS} || ' ' || md5(i::TEXT), 5 + pick(i, 2, 20)) AS body""",
-        most_rows=2_000_000,
+        most_rows=1_000_000,
     ),
     "notes": Table(
         f"""{WORDS} AS note, word(i, 1) || '.' || pick(i, 2, 1e6) || '@' || word(i, 3) || '.org'

@@ -64,8 +64,10 @@ QUERIES = [
         "SELECT site, quantile_cont(n, [0.25, 0.875]), quantile_disc(x, 0.5) FROM t GROUP BY 1",
     ),
     (
-        "SELECT site, median(x), percentile(id, 0.25) FILTER (WHERE n > 9), max(n) FROM t GROUP BY 1",
-        "SELECT site, median(x), quantile_cont(id, 0.25) FILTER (WHERE n > 9), max(n) FROM t GROUP BY 1",
+        "SELECT site, median(x), percentile(id, 0.25) FILTER (WHERE n > 9), max(n)"
+        " FROM t GROUP BY 1",
+        "SELECT site, median(x), quantile_cont(id, 0.25) FILTER (WHERE n > 9), max(n)"
+        " FROM t GROUP BY 1",
     ),
     (
         "SELECT many, first(name), last(n), collect_list(id), max_by(site, id) FROM t GROUP BY 1",

@@ -21,7 +21,7 @@ from faults import (
     words_of,
     write_inputs,
 )
-from support import SLURM_MPI, counters, without_progress
+from support import SLURM_MPI, counters, read, riffle, without_progress
 
 SLURM = Path(__file__).parents[2] / "slurm"
 PROFILE = ["--profile", "profile.json"]
@@ -112,6 +112,22 @@ def test_a_submitted_job_runs_on_every_node(lab):
     lab.submit("-N", 2, "--ntasks-per-node", 2, "--wait", "--", *words_of("join", "j"), *PROFILE)
     assert counters("host") == ["n1", "n1", "n2", "n2"]
     assert_result("join", "j")
+
+
+def test_blocks_are_compressed_only_on_a_slow_link(lab):
+    def bytes_sent():
+        words = ["sort", "gray", "--by", "k", "-o", "sorted", "--mode", "overwrite", *PROFILE]
+        launcher = ["srun", f"--mpi={SLURM_MPI}", "-N", 2, os.environ["RIFFLE"]]
+        lab.do("run", *launcher, *words, "--memory", "32MB", env={"RIFFLE_TEST_TUNING": ""})
+        assert read("sorted") == read("gray").sort_by("k")
+        return sum(counters("bytes_sent", stage=0))
+
+    riffle("gen", "gray", "--rows", 200_000, "-o", "gray")
+    quick = bytes_sent()
+    for node in (1, 2, 3, 4):
+        limit = "tc qdisc add dev eth0 root tbf rate 16mbit burst 64kb latency 100ms"
+        lab.do("on", node, *limit.split())
+    assert bytes_sent() < 0.85 * quick  # Hex digits take half a byte.
 
 
 def test_a_users_error_fails_the_job_at_once(lab):

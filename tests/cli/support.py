@@ -122,7 +122,7 @@ def resident_megabytes(*words, ranks):
     """Runs a job, and returns the sum of its ranks' peak resident memory."""
     measure = (
         "import os, subprocess, sys;"
-        "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0);"
+        "_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], close_fds=False).pid, 0);"
         "os.write(1, b'%d\\n' % usage.ru_maxrss); sys.exit(status != 0)"
     )
     output = riffle(*words, ranks=ranks, wrapper=[sys.executable, "-S", "-c", measure])

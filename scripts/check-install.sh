@@ -31,7 +31,7 @@ expect_sorted() {
 }
 
 build_clone() {
-  RIFFLE_DEV_DIR=$DEV_DIR clone/dev build release --target riffle riffle_shared
+  RIFFLE_DEV_DIR=$DEV_DIR clone/dev build release
   use_build_environment release
 }
 

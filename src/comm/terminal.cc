@@ -1,6 +1,7 @@
 #include "comm/terminal.h"
 
 #include <cstdlib>
+#include <fstream>
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -10,6 +11,7 @@
 #include "base/file.h"
 #include "base/machine.h"
 #include "comm/launcher.h"
+#include "comm/mpi_family.h"
 
 namespace riffle::terminal {
 namespace {
@@ -33,6 +35,17 @@ bool IsDirect(int stream) {
   return isatty(stream) != 0 && (stream != STDOUT_FILENO || !IsRelayed());
 }
 
+/// mpirun, if it has started this process itself. MPICH's does that through a proxy.
+pid_t Mpirun() {
+  if (IsOpenMpi()) return getppid();
+  std::string id;
+  std::string name;
+  std::string state;
+  pid_t parent = 0;
+  std::ifstream(fmt::format("/proc/{}/stat", getppid())) >> id >> name >> state >> parent;
+  return name == "(hydra_pmi_proxy)" ? parent : 0;
+}
+
 }  // namespace
 
 std::string PathOf(int stream) {
@@ -40,9 +53,9 @@ std::string PathOf(int stream) {
   if (IsDirect(stream)) return own;
   std::error_code ignored;
   const bool is_launchers =
-      stream == STDOUT_FILENO ? isatty(stream) != 0 : fs::is_fifo(own, ignored);
+      stream == STDOUT_FILENO && IsOpenMpi() ? isatty(stream) != 0 : fs::is_fifo(own, ignored);
   if (!IsRelayed() || !is_launchers) return "";
-  std::string parents = fs::read_symlink(fmt::format("/proc/{}/fd/{}", getppid(), stream), ignored);
+  std::string parents = fs::read_symlink(fmt::format("/proc/{}/fd/{}", Mpirun(), stream), ignored);
   const bool is_inherited = parents == fs::read_symlink(own, ignored);
   const bool is_terminal = parents.starts_with("/dev/pts/") || parents.starts_with("/dev/tty");
   return is_terminal && !is_inherited ? parents : "";

@@ -41,7 +41,9 @@ endif()
 function(riffle_precompile target)
   if(CCACHE)
     return()
-  elseif(target STREQUAL riffle_base)
+  endif()
+  target_compile_options(${target} PRIVATE -pthread)  # MPI adds it to some, and all must agree.
+  if(target STREQUAL riffle_base)
     target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
                               <ranges> <set> <thread> <arrow/type.h> <fmt/ranges.h>)
   else()

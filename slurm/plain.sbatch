@@ -11,7 +11,8 @@
 #SBATCH --open-mode=append
 
 set -e
-# Put riffle and its Open MPI on PATH here, for example: module load riffle
+# Put riffle and its MPI on PATH here, for example: module load riffle
+# With MPICH, also: export SLURM_MPI_TYPE=pmi2
 
-srun --mpi=pmix --kill-on-bad-exit=1 --whole --cpu-bind=none \
+srun --mpi="${SLURM_MPI_TYPE:-pmix}" --kill-on-bad-exit=1 --whole --cpu-bind=none \
   riffle "$@" --checkpoint .riffle-checkpoint

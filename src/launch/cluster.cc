@@ -63,10 +63,13 @@ std::string Cluster::Describe() const {
   return fmt::format("{} rank(s){}", ranks(), used > 0 ? fmt::format(" on {} host(s)", used) : "");
 }
 
-Command Cluster::Launch(const Command& program) const {
+bool Cluster::mixes_output() const { return !uses_srun_ && !IsOpenMpi(); }
+
+Command Cluster::Launch(const Command& program, const std::string& output) const {
   const std::vector<std::string> used(hosts_.begin(),
                                       hosts_.begin() + std::min<int>(ranks(), std::ssize(hosts_)));
   Command command = Start(used, ranks(), program);
+  if (mixes_output()) command.words.insert(command.words.begin() + 1, {"-outfile-pattern", output});
   if (used.size() <= 1) {
     // Looking for networks takes longer than many jobs do.
     SetUnlessSet(command, "OMPI_MCA_pml", "ob1");
@@ -99,6 +102,9 @@ Command Cluster::Start(const std::vector<std::string>& hosts, int ranks,
       for (const auto& [name, value] : program.variables) {
         if (value) words.insert(words.end(), {"-x", name});
       }
+    } else {
+      // Otherwise it kills the other ranks at once, and nobody can tell which one died.
+      words.emplace_back("-disable-auto-cleanup");
     }
     // Whoever may run riffle as root may run its ranks so.
     command.variables = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},

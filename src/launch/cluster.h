@@ -27,7 +27,11 @@ class Cluster {
   std::string Describe() const;
 
   /// Runs `program` as the ranks; its variables reach all of them.
-  Command Launch(const Command& program) const;
+  Command Launch(const Command& program, const std::string& output) const;
+
+  /// Whether the launcher reports failures on standard output, as MPICH's does. Then Launch sends
+  /// the ranks' own to the path `output`.
+  bool mixes_output() const;
 
   /// After a failure that is blamed on `suspect`, drops the hosts that are not known to be `live`
   /// and cannot start a program, and a host that is blamed for the second time. Returns those.

@@ -17,6 +17,7 @@
 #include "launch/batch_guard.h"
 #include "launch/heartbeat.h"
 #include "launch/launch_history.h"
+#include "launch/output_relay.h"
 #include "launch/signals.h"
 #include "launch/slurm.h"
 #include "store/checkpoint_folder.h"
@@ -69,7 +70,7 @@ class Supervisor {
   };
 
   int LaunchUntilEnd();
-  Outcome Launch(bool is_relaunch);
+  Outcome Launch(bool is_relaunch, const std::string& output);
   void TakeSignals();
   bool IsTimeToStop();
 
@@ -125,7 +126,11 @@ int Supervisor::LaunchUntilEnd() {
       guard_.emplace(cluster_.hosts(), options_.requeues, options_.patience);
     }
     record_.BeginLaunch(cluster_.ranks());
-    const Outcome outcome = Launch(retry > 0 || slurm::RestartCount() > 0);
+    std::optional<OutputRelay> relay;
+    if (cluster_.mixes_output()) relay.emplace();
+    const Outcome outcome =
+        Launch(retry > 0 || slurm::RestartCount() > 0, relay ? relay->path() : "");
+    if (relay) relay->Finish();
     if (outcome.status) {
       record_.EndLaunch(OutcomeOf(*outcome.status));
       return *outcome.status;
@@ -160,7 +165,7 @@ int Supervisor::LaunchUntilEnd() {
   }
 }
 
-Supervisor::Outcome Supervisor::Launch(bool is_relaunch) {
+Supervisor::Outcome Supervisor::Launch(bool is_relaunch, const std::string& output) {
   std::optional<Process> launcher;
   // It goes first, and the ranks with it, wherever the launcher can no longer reach them.
   HeartbeatMonitor monitor(cluster_.ranks(), cluster_.hosts().empty(), options_.patience);
@@ -179,7 +184,9 @@ Supervisor::Outcome Supervisor::Launch(bool is_relaunch) {
                          return word.size() > 1 && word != "--" &&
                                 word.find("mca") == std::string::npos;
                        });
-  launcher.emplace(cluster_.Launch(ranks));
+  const File nowhere = File::OpenToWrite("/dev/null", "/dev/null");
+  launcher.emplace(cluster_.Launch(ranks, output),
+                   output.empty() ? Process::kInherit : nowhere.descriptor());
 
   auto ending_since = std::chrono::steady_clock::now();
   while (!monitor.failure() && !launcher->Wait() && interrupt_ == 0) {

@@ -173,7 +173,8 @@ def test_doctor_tells_shared_folders_from_those_of_one_node(lab):
 
 @pytest.mark.parametrize("template", ["supervised", "plain"])
 def test_the_templates_run(lab, template):
-    lab.do("run", "sbatch", "--wait", "-N", 3, SLURM / f"{template}.sbatch", *words_of("sort"))
+    script = [SLURM / f"{template}.sbatch", *words_of("sort")]
+    lab.do("run", "sbatch", "--wait", "-N", 3, *script, env={"SLURM_MPI_TYPE": SLURM_MPI})
     assert_result("sort")
 
 
@@ -202,6 +203,7 @@ def test_mpirun_may_launch_the_ranks_inside_an_allocation(lab):
 
 def test_hosts_without_slurm_go_on_without_a_killed_one(lab):
     remote = {"PRTE_MCA_plm_ssh_agent": f"{lab.folder}/rsh", "PRTE_MCA_plm_ssh_no_tree_spawn": "1"}
+    remote |= {"HYDRA_LAUNCHER": "rsh", "HYDRA_LAUNCHER_EXEC": f"{lab.folder}/rsh"}
     options = ["-n", 6, "--hosts", "n1,n2,n3", "--patience", 6]
     words = [os.environ["RIFFLE"], "run", *options, "--", *words_of("join"), *PROFILE]
     with ThreadPoolExecutor() as pool:

@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 import pytest
-from support import command, failure, parts, read, riffle, run, write
+from support import IS_OPEN_MPI, command, failure, parts, read, riffle, run, write
 
 CLEAN = [{"id": 1, "name": "a b", "price": 1.5}, {"id": 2, "name": "é", "price": 20.25}]
 PADDING = "padding" * 100
@@ -431,6 +431,8 @@ def test_standard_input(ranks):
     assert piped(b'{"a":1}\n', "convert", "-").stdout == b"a\n1\n"
     assert piped(Path(write("in.parquet", a=[3])).read_bytes(), "convert", "-").stdout == b"a\n3\n"
     assert b"standard input: line 3" in piped(b"a,b\n1,2\n3\n", "convert", "-").stderr
+    if ranks and not IS_OPEN_MPI:
+        return  # MPICH's mpirun fails once a pipe to a rank is full.
     text = with_surprise(lambda i: f"{i},{PADDING}", "1.5,x", "n,text\n")
     assert piped(text.encode(), "convert", "-", "-o", "out.parquet").returncode == 0
     assert read("out.parquet")["n"][5000].as_py() == 1.5

@@ -19,10 +19,10 @@ NOT_RIFFLE = re.compile(r"^(\./dev|chromium) .*$", re.MULTILINE)
 
 EVENTS = "SELECT *, at_time::DATE AS day, at_time AS time FROM 'plain.parquet'"
 TABLES = {
-    "events.parquet january.parquet february.parquet": "FROM 'plain.parquet'",
-    "events/0.parquet days/0.parquet": EVENTS,
+    "january.parquet february.parquet": "FROM 'plain.parquet'",
+    "events.parquet events/0.parquet days/0.parquet": EVENTS,
     "survey.csv monday.csv tuesday.csv logs/a.csv": f"{EVENTS} ORDER BY at_time LIMIT 9",
-    "users.parquet": "SELECT range AS id, range % 80 AS age FROM range(1000)",
+    "users.parquet": "SELECT range AS id, DATE '2024-01-01' AS day FROM range(1000)",
     "particles/0.parquet": "SELECT range / 2 AS mass FROM range(10)",
     "halos.csv": "SELECT range AS halo FROM range(10)",
 }
@@ -53,7 +53,7 @@ def write_inputs(script):
     shutil.copytree(ROOT / "tests" / "tpch", "tests/tpch")
 
 
-@pytest.mark.parametrize("script", examples())
+@pytest.mark.parametrize("script", list(examples()))
 def test_an_example_runs(script):
     write_inputs(script)
     smaller = re.sub(r"--scale \d+", "--scale 0.01", re.sub(r"(--rows \d+)000\b", r"\1", script))

@@ -42,7 +42,8 @@ void FaultPoint(std::string_view name) {
   if (++fault.passes != fault.count || fs::exists(fault.file)) return;
   std::ofstream(fault.file) << name << ' ' << machine::HostName() << ' ' << getpid() << '\n';
   kill(getpid(), fault.signal);
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));  // Another thread takes the signal.
+  // Another thread takes the signal. In steps, so that some are left once a stopped rank goes on.
+  for (int step = 0; step < 5; ++step) std::this_thread::sleep_for(std::chrono::milliseconds(50));
 }
 
 }  // namespace riffle

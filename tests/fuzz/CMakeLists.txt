@@ -1,4 +1,4 @@
-# Every build compiles the fuzzers; linking them takes Clang's libFuzzer (docs/formats.md).
+# Every build compiles the fuzzers; linking them takes Clang's libFuzzer (./dev fuzz).
 file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cc)
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)

@@ -9,7 +9,7 @@
 
 namespace riffle {
 
-/// The parts of Parquet's PageHeader that flat columns need. Arrow keeps its own private.
+/// The parts of Parquet's PageHeader that riffle needs. Arrow keeps its own private.
 struct PageHeader {
   /// Returns nothing if `bytes` ends before the header does; else sets `header_bytes`.
   static std::optional<PageHeader> Parse(std::string_view bytes, size_t& header_bytes);

@@ -5,9 +5,9 @@
 #include "io/output_format.h"
 #include "io/table_file.h"
 
-// Arrow's Parquet library handles footers, schemas and every type. Flat columns of numbers and
-// text, where its per-value costs would dominate a job, have riffle's own page decoders and
-// encoders.
+// Arrow's Parquet library handles footers, schemas and every type. Numbers, booleans and
+// text, flat or nested, have riffle's own page decoders and encoders, because the library's costs
+// for each value would dominate a job.
 
 namespace riffle {
 

@@ -4,8 +4,8 @@
 
 #include "base/bytes.h"
 
-// Parquet's hybrid of runs and bit-packed groups, which holds dictionary codes and the
-// definition levels of flat columns. Input must be padded.
+// Parquet's hybrid of runs and bit-packed groups, which holds dictionary codes, levels and
+// booleans. Input must be padded.
 
 namespace riffle {
 

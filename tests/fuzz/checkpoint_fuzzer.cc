@@ -58,10 +58,5 @@ void Run(const Input& input) {
 }  // namespace riffle::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
-  try {
-    riffle::fuzz::Run({bytes, size});
-  } catch (const riffle::Error&) {
-    return 0;
-  }
-  return 0;
+  return riffle::fuzz::Try(riffle::fuzz::Run, bytes, size);
 }

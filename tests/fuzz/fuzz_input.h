@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/error.h"
 
 namespace riffle::fuzz {
 
@@ -29,6 +30,14 @@ struct Input {
   size_t choices;
   Buffer data;
 };
+
+/// The body of a fuzzer for which it is no fault to refuse the input.
+inline int Try(void (*run)(const Input&), const uint8_t* bytes, size_t size) try {
+  run({bytes, size});
+  return 0;
+} catch (const Error&) {
+  return 0;
+}
 
 inline void Require(bool condition) {
   if (!condition) std::abort();

@@ -35,10 +35,5 @@ void Plan(const Input& input) {
 }  // namespace riffle::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
-  try {
-    riffle::fuzz::Plan({bytes, size});
-  } catch (const riffle::Error&) {
-    return 0;
-  }
-  return 0;
+  return riffle::fuzz::Try(riffle::fuzz::Plan, bytes, size);
 }

@@ -48,10 +48,5 @@ void Parse(const Input& input) {
 }  // namespace riffle::fuzz
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
-  try {
-    riffle::fuzz::Parse({bytes, size});
-  } catch (const riffle::Error&) {
-    return 0;
-  }
-  return 0;
+  return riffle::fuzz::Try(riffle::fuzz::Parse, bytes, size);
 }

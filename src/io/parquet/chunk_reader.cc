@@ -131,7 +131,7 @@ PageHeader ChunkReader::ReadHeader() {
 Buffer ChunkReader::Decompress(const Buffer& stored, size_t bytes) const {
   if (!codec_ || bytes == 0) return stored;
   Buffer plain = Buffer::Allocate(bytes);
-  const bool is_whole = codec_->compression_type() == arrow::Compression::SNAPPY
+  const bool is_whole = is_snappy()
                             ? DecompressSnappy(stored.view(), plain)
                             : Check(codec_->Decompress(stored.size(), stored.as<uint8_t>(), bytes,
                                                        plain.as<uint8_t>())) == bytes;
@@ -139,9 +139,16 @@ Buffer ChunkReader::Decompress(const Buffer& stored, size_t bytes) const {
   return plain;
 }
 
-/// Moves on by one page, which is decoded if it is a dictionary or holds `row`.
+/// Moves on by a part of a large page or else by one page, which is decoded if it is a dictionary
+/// or holds `row`.
 void ChunkReader::LoadPage(int64_t row) {
   page_ = {};
+  if (large_page_ && !large_page_->done()) {
+    page_ = large_page_->Next();
+    page_rows_ = {page_rows_.end, page_rows_.end + page_.size};
+    return;
+  }
+  large_page_.reset();
   if (page_rows_.end >= rows_) Fail("it has fewer values than its row group has rows");
   const PageHeader header = ReadHeader();
   const size_t bytes = header.stored_bytes;
@@ -153,7 +160,7 @@ void ChunkReader::LoadPage(int64_t row) {
   } else if (header.type == PageType::DATA_PAGE || header.type == PageType::DATA_PAGE_V2) {
     page_rows_ = {page_rows_.end, page_rows_.end + header.values};
     if (page_rows_.end > rows_) Fail("a page has more values than its chunk");
-    if (row < page_rows_.end && !DecodeStartOfPage(header)) {
+    if (row < page_rows_.end && !BeginLargePage(header) && !DecodeStartOfPage(header)) {
       const Buffer stored = FetchPage(header);
       DecodeRows(header, OpenPage(header, stored), header.values);
     }
@@ -171,12 +178,25 @@ Buffer ChunkReader::FetchPage(const PageHeader& header) {
   return stored;
 }
 
+/// If it does, the rows are yet to come.
+bool ChunkReader::BeginLargePage(const PageHeader& header) {
+  if (levels_ || form_.is_boolean() || (codec_ && !is_snappy()) || !LargePage::Suits(header)) {
+    return false;
+  }
+  large_page_.emplace(file_, offset_, header, is_snappy(), most_definition_ > 0, type_);
+  page_rows_.end = page_rows_.begin;
+  return true;
+}
+
+bool ChunkReader::is_snappy() const {
+  return codec_ && codec_->compression_type() == arrow::Compression::SNAPPY;
+}
+
 /// Some writers put a whole chunk in one page, of which a sample or a limit wants only the start.
 /// This guesses how many bytes that takes, and gives up if they are too few.
 bool ChunkReader::DecodeStartOfPage(const PageHeader& header) {
   const int64_t rows = end_row_ - page_rows_.begin;
-  const bool is_snappy = codec_ && codec_->compression_type() == arrow::Compression::SNAPPY;
-  if (rows > header.values / 2 || header.type != PageType::DATA_PAGE || (codec_ && !is_snappy)) {
+  if (rows > header.values / 2 || header.type != PageType::DATA_PAGE || (codec_ && !is_snappy())) {
     return false;
   }
   const auto part_of = [&](size_t bytes) {
@@ -185,7 +205,9 @@ bool ChunkReader::DecodeStartOfPage(const PageHeader& header) {
   const size_t bytes = part_of(header.stored_bytes);
   Buffer plain = header.checksum ? FetchPage(header) : Fetch(bytes, bytes).Slice(0, bytes);
   try {
-    if (is_snappy) plain = DecompressSnappyStart(plain.view(), part_of(header.uncompressed_bytes));
+    if (is_snappy()) {
+      plain = DecompressSnappyStart(plain.view(), part_of(header.uncompressed_bytes));
+    }
     DecodeRows(header, OpenOldPage(header, plain), rows);
     return true;
   } catch (const Error&) {
@@ -282,13 +304,7 @@ Column ChunkReader::DecodePlain(const Buffer& encoded, int64_t count) const {
   if (form_.is_boolean()) {
     return {.width = 1, .size = count, .values = UnpackFlags(encoded.view(), count)};
   }
-  if (!type_.is_variable()) {
-    const std::string_view values = in.Take(count * type_.width);
-    const bool is_aligned = reinterpret_cast<uintptr_t>(values.data()) % type_.width == 0;
-    return {.width = type_.width,
-            .size = count,
-            .values = is_aligned ? encoded.Slice(0, values.size()) : Buffer::CopyOf(values)};
-  }
+  if (!type_.is_variable()) return PlainNumbers(encoded, type_.width, count);
   if (count * sizeof(uint32_t) > encoded.size()) Fail("a page has fewer values than it states");
   Column column = Column::Text(count, encoded.owner());
   for (std::string_view& text : std::span(column.texts(), count)) {

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/file.h"
 #include "columns/batch.h"
+#include "io/parquet/large_page.h"
 #include "io/parquet/levels.h"
 #include "io/parquet/page_header.h"
 #include "io/parquet/stored_form.h"
@@ -51,6 +52,8 @@ class ChunkReader {
   Buffer Decompress(const Buffer& stored, size_t bytes) const;
   void LoadPage(int64_t row);
   Buffer FetchPage(const PageHeader& header);
+  bool is_snappy() const;
+  bool BeginLargePage(const PageHeader& header);
   bool DecodeStartOfPage(const PageHeader& header);
   PageParts OpenPage(const PageHeader& header, const Buffer& stored) const;
   PageParts OpenOldPage(const PageHeader& header, const Buffer& plain) const;
@@ -73,6 +76,7 @@ class ChunkReader {
   std::shared_ptr<arrow::util::Codec> codec_;
   Buffer ahead_;  // The bytes from the offset on that have been read already.
   std::shared_ptr<const Column> dictionary_;
+  std::optional<LargePage> large_page_;
   Column page_;
   RowRange page_rows_;
   std::optional<Levels> levels_;  // While a leveled page is being read.

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/bytes.h"
 #include "columns/take.h"
 
 namespace riffle {
@@ -16,6 +17,14 @@ void Scatter(const Column& dense, Rows rows, const Column& spread) {
 }
 
 }  // namespace
+
+Column PlainNumbers(const Buffer& encoded, int width, int64_t count) {
+  const std::string_view values = ByteReader(encoded.view()).Take(count * width);
+  const bool is_aligned = reinterpret_cast<uintptr_t>(values.data()) % width == 0;
+  return {.width = width,
+          .size = count,
+          .values = is_aligned ? encoded.Slice(0, values.size()) : Buffer::CopyOf(values)};
+}
 
 Column SpreadOverRows(const Column& dense, const Buffer& validity) {
   const PoolVector<uint32_t> rows = RowsWhere(validity.view(), 1);

@@ -75,12 +75,17 @@ void Repeat(char* out, size_t offset, size_t length) {
   }
 }
 
+/// With `in_parts`, it tells where in the input the output became full.
 RIFFLE_SIMD SnappyProgress DecompressTags(const char* in, const char* in_end, char* const begin,
-                                          char* out_end) {
+                                          char* out_end, bool in_parts = false) {
+  constexpr ptrdiff_t kMostGrowth = 22;
   char* out = begin;
   Tags tags;
   while (in < in_end) {
-    const SnappyProgress quick = DecompressWithVectors({in, out}, in_end, begin, out_end);
+    const ptrdiff_t safe_bytes =
+        std::clamp((out_end - out) / kMostGrowth, ptrdiff_t{0}, in_end - in);
+    const SnappyProgress quick =
+        DecompressWithVectors({in, out}, in_parts ? in + safe_bytes : in_end, begin, out_end);
     if (quick.in == nullptr) return quick;
     in = quick.in;
     out = quick.out;
@@ -90,7 +95,7 @@ RIFFLE_SIMD SnappyProgress DecompressTags(const char* in, const char* in_end, ch
     while (i < count) {
       size_t length = tags.lengths[i];
       size_t offset = tags.offsets[i];
-      if (out >= out_end) return {nullptr, out};
+      if (out >= out_end) return {in + i, out};
       if (const size_t step = tags.steps[i]; step != 0 && offset <= out - begin) [[likely]] {
         // Literals and copies alternate unpredictably, so they share one path.
         const char* from =
@@ -131,6 +136,15 @@ bool DecompressSnappy(std::string_view compressed, const Buffer& out) {
   char* out_end = out.data() + out.size();
   const SnappyProgress end = DecompressTags(in.rest().data(), in_end, out.data(), out_end);
   return end.in == in_end && end.out == out_end;
+}
+
+std::optional<size_t> DecompressSnappyPart(std::string_view tags, const Buffer& out) {
+  const char* in_end = tags.data() + tags.size();
+  char* out_end = out.data() + out.size();
+  const SnappyProgress end =
+      DecompressTags(tags.data(), in_end, out.data(), out_end, /*in_parts=*/true);
+  if (end.in == nullptr || end.in > in_end || end.out != out_end) return std::nullopt;
+  return end.in - tags.data();
 }
 
 Buffer DecompressSnappyStart(std::string_view start, size_t bytes) {

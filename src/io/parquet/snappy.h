@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "base/buffer.h"
@@ -11,6 +12,10 @@ namespace riffle {
 /// Fills `out` exactly, or returns false. Both sides must be padded: that is what lets it copy
 /// without looking at lengths.
 bool DecompressSnappy(std::string_view compressed, const Buffer& out);
+
+/// Fills `out` from the start of `tags`, and returns how many bytes that took. Nothing if they are
+/// damaged, refer to what came before, or do not end where `out` does.
+std::optional<size_t> DecompressSnappyPart(std::string_view tags, const Buffer& out);
 
 /// Up to `bytes` of what the start of a compressed page holds.
 Buffer DecompressSnappyStart(std::string_view start, size_t bytes);

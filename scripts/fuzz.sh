@@ -10,7 +10,7 @@ flags="--gcc-install-dir=$(dirname "$("$CXX" -print-libgcc-file-name)") --sysroo
 [[ -e build/fuzz/build.ninja ]] ||
   CC=clang-22 CXX=clang++-22 cmake -B build/fuzz -G Ninja -DCCACHE=OFF -DCMAKE_C_FLAGS="$flags" \
     -DCMAKE_CXX_FLAGS="$flags -gline-tables-only" -DRIFFLE_SANITIZE=address,undefined,fuzzer-no-link \
-    -DCMAKE_EXE_LINKER_FLAGS="-L$libraries -Wl,-rpath,$libraries"
+    -DCMAKE_EXE_LINKER_FLAGS="-L$libraries -Wl,-rpath,$libraries -liconv"
 cmake --build build/fuzz --parallel "$(nproc)" --target "${name}_fuzzer"
 "$PEERS/bin/python" tests/fuzz/seeds.py build/fuzz/corpus
 

@@ -81,7 +81,8 @@ PageHeader ReadHeader(Protocol& in) {
 std::optional<PageHeader> PageHeader::Parse(std::string_view bytes, size_t& header_bytes) {
   const auto memory = std::make_shared<TMemoryBuffer>(
       reinterpret_cast<uint8_t*>(const_cast<char*>(bytes.data())), bytes.size());
-  Protocol in(memory);
+  constexpr int32_t kLongestList = 1 << 16;  // Thrift's own check of a length can overflow.
+  Protocol in(memory, /*string_limit=*/0, kLongestList);
   PageHeader header;
   try {
     header = ReadHeader(in);

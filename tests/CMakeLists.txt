@@ -56,6 +56,7 @@ foreach(example sort_records skewed_join split_by_key particles)
   riffle_add_test(example.${example} ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:${example}> ${example}.out)
 endforeach()
 riffle_add_test(layers ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.sh ${PROJECT_SOURCE_DIR})
+riffle_add_test(names ${CMAKE_CURRENT_SOURCE_DIR}/names_test.sh ${PROJECT_SOURCE_DIR})
 
 # These run the program as users do, and compare with pyarrow, DuckDB, Polars and Spark.
 set(RIFFLE_PEER_PYTHON "" CACHE FILEPATH "A Python with the packages of tests/peers.yml")

@@ -163,7 +163,7 @@ int64_t DatasetReader::FirstNumber(int file, int column) const {
   return dataset_.HiddenAt(column) == kRowIndex ? rows_before_[file] : 0;
 }
 
-void DatasetReader::CountRows(RankContext& context, const std::vector<Piece>& pieces) {
+void DatasetReader::CountRows(RankContext& context, const std::vector<FilePiece>& pieces) {
   struct Count {
     int64_t file;
     int64_t rows;
@@ -200,7 +200,7 @@ void DatasetReader::CountRows(RankContext& context, const std::vector<Piece>& pi
   std::exclusive_scan(file_rows.begin(), file_rows.end(), rows_before_.begin(), int64_t{0});
 }
 
-void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const Tuning& tuning,
+void DatasetReader::Read(const FilePiece& piece, std::span<const int> columns, const Tuning& tuning,
                          const LazySink& sink) const {
   const auto open = Open(piece.file);
   const std::string& path = dataset_.paths[piece.file];
@@ -252,7 +252,7 @@ void DatasetReader::Read(const Piece& piece, std::span<const int> columns, const
   }
 }
 
-Batch DatasetReader::Peek(const Piece& piece, std::span<const int> columns, int64_t rows,
+Batch DatasetReader::Peek(const FilePiece& piece, std::span<const int> columns, int64_t rows,
                           const Tuning& tuning) const {
   std::vector<ColumnType> types;
   types.reserve(columns.size());

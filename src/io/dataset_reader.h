@@ -11,7 +11,7 @@
 namespace riffle {
 
 /// Some rows of one of a dataset's files, counted through all its sections.
-struct Piece {
+struct FilePiece {
   int file;
   RowRange rows;
 };
@@ -57,14 +57,14 @@ class DatasetReader {
 
   /// Collective. Row numbers need this if the dataset's rows are not exact: it counts those of the
   /// pieces that this rank will read. All ranks' pieces together must be the whole dataset.
-  void CountRows(RankContext& context, const std::vector<Piece>& pieces);
+  void CountRows(RankContext& context, const std::vector<FilePiece>& pieces);
 
   /// Errors name the file, unless they come from the sink.
-  void Read(const Piece& piece, std::span<const int> columns, const Tuning& tuning,
+  void Read(const FilePiece& piece, std::span<const int> columns, const Tuning& tuning,
             const LazySink& sink) const;
 
   /// Up to `rows` rows from the start of a piece; no more of the file is decoded than they need.
-  Batch Peek(const Piece& piece, std::span<const int> columns, int64_t rows,
+  Batch Peek(const FilePiece& piece, std::span<const int> columns, int64_t rows,
              const Tuning& tuning) const;
 
   /// In the dataset's type.

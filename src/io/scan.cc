@@ -31,7 +31,7 @@ std::vector<std::string> FilesOf(const Dataset& dataset, const std::vector<Sized
 }
 
 /// The share of the dataset's bytes that some columns take, judged by the start of a piece.
-double ShareOfBytes(const DatasetReader& reader, const Piece& piece,
+double ShareOfBytes(const DatasetReader& reader, const FilePiece& piece,
                     const std::vector<int>& columns) {
   const auto open = reader.Open(piece.file);
   double share = 1;
@@ -68,7 +68,7 @@ class ScanSource final : public Source {
     double byte_share = 1;
     if (!pieces_.empty() &&
         request_.columns != FirstIndices(request_.dataset->schema->num_fields())) {
-      const Piece& middle = pieces_[pieces_.size() / 2][0];
+      const FilePiece& middle = pieces_[pieces_.size() / 2][0];
       byte_share = ShareOfBytes(*reader_, middle, request_.columns);
       // A file sizes its batches by all its columns, and one without a footer only guesses at each.
       if (reader_->Open(middle.file)->file->has_exact_rows()) {
@@ -87,7 +87,7 @@ class ScanSource final : public Source {
     std::vector<int> wanted(columns.size());
     std::ranges::transform(columns, wanted.begin(), [&](int i) { return request_.columns[i]; });
     RowPicker picker(request_.tests, std::move(wanted));
-    for (const Piece& piece : pieces_[split]) {
+    for (const FilePiece& piece : pieces_[split]) {
       reader_->Read(piece, picker.columns(), tuning_, [&](const LazyBatch& lazy) {
         Batch batch = picker.Pick(lazy);
         if (batch.rows > 0) sink(std::move(batch));
@@ -102,7 +102,7 @@ class ScanSource final : public Source {
   Owner watch_;
   ScanRequest request_;
   std::unique_ptr<DatasetReader> reader_;
-  std::vector<std::vector<Piece>> pieces_;
+  std::vector<std::vector<FilePiece>> pieces_;
   Tuning tuning_;
 };
 

@@ -59,7 +59,7 @@ std::vector<Trial> TryAll(const DatasetReader& reader, const Splits& splits, con
       std::min(count, std::clamp(count / kSplitsPerPlace, kLeastPlaces, kMostPlaces));
   std::vector<Trial> trials(tests.size());
   for (int64_t place = 0; place < places; ++place) {
-    const std::vector<Piece>& pieces = splits.pieces[(2 * place + 1) * count / (2 * places)];
+    const std::vector<FilePiece>& pieces = splits.pieces[(2 * place + 1) * count / (2 * places)];
     const Batch sample =
         reader.Peek(pieces[pieces.size() / 2], columns,
                     kRowsPerPlace * std::max<int64_t>(1, kLeastPlaces / places), tuning);

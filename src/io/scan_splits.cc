@@ -55,7 +55,7 @@ Splits PlanSplits(const RankContext& context, const DatasetReader& reader,
   const int64_t most_bytes = std::max(least_bytes, share_bytes / (2 * context.threads - 1));
 
   Splits splits;
-  const auto add = [&](const Piece& piece, int64_t bytes) {
+  const auto add = [&](const FilePiece& piece, int64_t bytes) {
     if (splits.extents.empty() || splits.extents.back().bytes + bytes > least_bytes) {
       splits.extents.emplace_back();
       splits.pieces.emplace_back();

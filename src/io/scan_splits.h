@@ -9,7 +9,7 @@ struct SizedPiece {
   /// The size of some of its rows.
   int64_t BytesOf(int64_t rows) const;
 
-  Piece piece;
+  FilePiece piece;
   int64_t bytes;
 };
 
@@ -19,7 +19,7 @@ std::vector<SizedPiece> ShareOf(const DatasetReader& reader, const std::vector<S
 
 struct Splits {
   std::vector<Extent> extents;
-  std::vector<std::vector<Piece>> pieces;
+  std::vector<std::vector<FilePiece>> pieces;
   bool has_exact_rows = true;
 };
 

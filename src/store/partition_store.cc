@@ -70,7 +70,8 @@ void PartitionStore::Add(const Buffer& encoded) {
     for (; next != block.fragments.end() && next->partition < end; ++next) {
       const uint32_t partition = next->partition - first_partition_;
       Fragment& kept = in_memory_[partition].emplace_back(*next);
-      kept.data = Allocate(shelf, kept.bytes);
+      // Rows without columns have no bytes, but a null address would say that they are spilled.
+      kept.data = Allocate(shelf, std::max<uint64_t>(kept.bytes, 1));
       if (recodes) Recode(*next, types_, new_codes);
       std::memcpy(kept.data, next->data, kept.bytes);
       extents_[partition] += {kept.rows, static_cast<int64_t>(kept.bytes)};

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "exec/aggregate/key_packer.h"
+#include "exec/aggregate/group_key_packer.h"
 #include "expr/aggregate/value_array.h"
 
 namespace riffle {
@@ -36,7 +36,7 @@ class GroupIndex {
   uint32_t size_ = 0;
   bool mostly_known_ = false;  // As the latest rows were.
 
-  std::optional<KeyPacker> packer_;  // Absent once it has given up.
+  std::optional<GroupKeyPacker> packer_;  // Absent once it has given up.
   uint64_t seed_ = 0;
   bool is_direct_ = false;
   PoolVector<uint32_t> table_;

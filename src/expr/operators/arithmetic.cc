@@ -13,7 +13,7 @@
 namespace riffle {
 namespace {
 
-using enum Operator;
+using enum ArithmeticOperator;
 
 constexpr std::array<std::string_view, 7> kSymbols = {"+", "-", "*", "/", "div", "%", "pmod"};
 constexpr std::array<std::string_view, 7> kTryForms = {
@@ -29,7 +29,7 @@ ExprPtr AsDecimal(const ExprPtr& value) {
   return CastTo(value, arrow::decimal128(precision, 0));
 }
 
-Operation NumberOperation(Operator op, Request& call) {
+Operation NumberOperation(ArithmeticOperator op, Request& call) {
   const TypePtr common = WiderType(call.type(0), call.type(1));
   if (!common || !(IsNumber(common) || IsVoid(common))) return {};
   const bool divides_null = op == kDivide && (IsVoid(call.type(0)) || IsVoid(call.type(1)));
@@ -48,7 +48,7 @@ Operation NumberOperation(Operator op, Request& call) {
   return IsFloat(type) ? FloatOperation(op, type) : IntegerOperation(op, type);
 }
 
-Explain ExplainFailure(Operator op, const TypePtr& type) {
+Explain ExplainFailure(ArithmeticOperator op, const TypePtr& type) {
   return [op, type](const std::vector<std::string>& values) {
     const std::string_view try_form = kTryForms[static_cast<int>(op)];
     const bool is_by_zero =
@@ -60,7 +60,7 @@ Explain ExplainFailure(Operator op, const TypePtr& type) {
   };
 }
 
-ExprPtr ResolveOperator(Operator op, CastMode mode, Request& call) {
+ExprPtr ResolveOperator(ArithmeticOperator op, CastMode mode, Request& call) {
   const std::string given =
       fmt::format("{} and {}", SqlName(*call.type(0)), SqlName(*call.type(1)));
   for (ExprPtr& arg : call.args) arg = CastTo(arg, SparkType(arg->type));
@@ -83,7 +83,7 @@ ExprPtr ResolveOperator(Operator op, CastMode mode, Request& call) {
   return call.Finish(operation.type, std::move(operation.compute), traits);
 }
 
-Resolver Binary(Operator op, CastMode mode = CastMode::kAnsi) {
+Resolver Binary(ArithmeticOperator op, CastMode mode = CastMode::kAnsi) {
   return [=](Request& call) { return ResolveOperator(op, mode, call); };
 }
 

@@ -4,7 +4,15 @@
 
 namespace riffle {
 
-enum class Operator { kAdd, kSubtract, kMultiply, kDivide, kQuotient, kRemainder, kModulus };
+enum class ArithmeticOperator {
+  kAdd,
+  kSubtract,
+  kMultiply,
+  kDivide,
+  kQuotient,
+  kRemainder,
+  kModulus
+};
 
 /// An operator's result for certain types. It is NULL on overflow and on division by zero.
 struct Operation {
@@ -15,11 +23,11 @@ struct Operation {
 
 /// These take two arguments, and may cast and swap them. For integers and floats, both have the
 /// same type. For decimals, both are decimals.
-Operation IntegerOperation(Operator op, const TypePtr& type);
-Operation FloatOperation(Operator op, const TypePtr& type);
-Operation DecimalOperation(Operator op, Request& call);
+Operation IntegerOperation(ArithmeticOperator op, const TypePtr& type);
+Operation FloatOperation(ArithmeticOperator op, const TypePtr& type);
+Operation DecimalOperation(ArithmeticOperator op, Request& call);
 
 /// One of the arguments is a date, a timestamp or an interval. No type if they do not suit `op`.
-Operation TimeOperation(Operator op, Request& call);
+Operation TimeOperation(ArithmeticOperator op, Request& call);
 
 }  // namespace riffle

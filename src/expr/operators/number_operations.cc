@@ -10,7 +10,7 @@
 namespace riffle {
 namespace {
 
-using enum Operator;
+using enum ArithmeticOperator;
 
 /// Spark's pmod.
 template <class T>
@@ -19,7 +19,7 @@ T Modulus(T remainder, T divisor) {
 }
 
 template <class T>
-BlockFunction IntegerBlock(Operator op) {
+BlockFunction IntegerBlock(ArithmeticOperator op) {
   using Bits = std::make_unsigned_t<T>;
   constexpr int kSign = 8 * sizeof(T) - 1;
   switch (op) {
@@ -59,7 +59,7 @@ BlockFunction IntegerBlock(Operator op) {
 }
 
 /// For operands of up to 64 bits.
-std::optional<Int128> Exactly(Operator op, Int128 a, Int128 b) {
+std::optional<Int128> Exactly(ArithmeticOperator op, Int128 a, Int128 b) {
   if (op == kAdd) return a + b;
   if (op == kSubtract) return a - b;
   if (op == kMultiply) return a * b;
@@ -77,12 +77,12 @@ BlockFunction SureBlock(Combine /*combine*/) {
 }
 
 template <class T>
-Compute SureSum(Operator op) {
+Compute SureSum(ArithmeticOperator op) {
   return BlockWise(op == kAdd ? SureBlock<T>(std::plus()) : SureBlock<T>(std::minus()), nullptr);
 }
 
 template <class T>
-Compute FloatKernel(Operator op) {
+Compute FloatKernel(ArithmeticOperator op) {
   if (op == kAdd || op == kSubtract) return SureSum<T>(op);
   if (op == kMultiply) return BlockWise(SureBlock<T>(std::multiplies()), nullptr);
   Compute careful = RowKernel([op](T a, T b) -> std::optional<T> {
@@ -99,7 +99,7 @@ Compute FloatKernel(Operator op) {
                    careful);
 }
 
-Operation DecimalSum(Operator op, Request& call, Digits a, Digits b) {
+Operation DecimalSum(ArithmeticOperator op, Request& call, Digits a, Digits b) {
   const int scale = std::max(a.scale, b.scale);
   const int precision = std::max(a.whole(), b.whole()) + scale + 1;
   const TypePtr type = AdjustedDecimal(precision, scale);
@@ -177,7 +177,7 @@ Operation DecimalQuotient(Digits a, Digits b) {
           })};
 }
 
-Operation DecimalRemainder(Operator op, Digits a, Digits b) {
+Operation DecimalRemainder(ArithmeticOperator op, Digits a, Digits b) {
   const int scale = std::max(a.scale, b.scale);
   const TypePtr type = AdjustedDecimal(std::min(a.whole(), b.whole()) + scale, scale);
   return {type, RowKernel([=, range = RangeOfType(*type)](Int128 x, Int128 y) {
@@ -189,7 +189,7 @@ Operation DecimalRemainder(Operator op, Digits a, Digits b) {
 
 }  // namespace
 
-Operation IntegerOperation(Operator op, const TypePtr& type) {
+Operation IntegerOperation(ArithmeticOperator op, const TypePtr& type) {
   const TypePtr result = op == kQuotient ? arrow::int64() : type;
   const int width = type->byte_width();
   return {result, BlockWise(width == 8   ? IntegerBlock<int64_t>(op)
@@ -200,12 +200,12 @@ Operation IntegerOperation(Operator op, const TypePtr& type) {
                             }))};
 }
 
-Operation FloatOperation(Operator op, const TypePtr& type) {
+Operation FloatOperation(ArithmeticOperator op, const TypePtr& type) {
   return {type, type->byte_width() == 4 ? FloatKernel<float>(op) : FloatKernel<double>(op),
           op >= kDivide};
 }
 
-Operation DecimalOperation(Operator op, Request& call) {
+Operation DecimalOperation(ArithmeticOperator op, Request& call) {
   const Digits a = DigitsOf(*call.type(0));
   const Digits b = DigitsOf(*call.type(1));
   if (op == kAdd || op == kSubtract) return DecimalSum(op, call, a, b);

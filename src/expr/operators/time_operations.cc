@@ -11,7 +11,7 @@
 namespace riffle {
 namespace {
 
-using enum Operator;
+using enum ArithmeticOperator;
 using enum IntervalUnit;
 
 bool IsInterval(const TypePtr& type) { return IsAnsiInterval(type) || IsCalendarInterval(type); }
@@ -35,7 +35,7 @@ Operation ShiftDate(int sign, const TypePtr& amount) {
 }
 
 /// A date or a timestamp, plus or minus an amount.
-Operation Shift(Operator op, Request& call) {
+Operation Shift(ArithmeticOperator op, Request& call) {
   const int sign = op == kAdd ? 1 : -1;
   if (IsDate(call.type(0)) && IsInteger(call.type(1))) call.Coerce(1, arrow::int32());
   const TypePtr amount = call.type(1);
@@ -66,7 +66,7 @@ Operation Difference(Request& call) {
           RowKernel([](int32_t a, int32_t b) { return MicrosOf(int64_t{a} - b); })};
 }
 
-Operation CombineIntervals(Operator op, Request& call) {
+Operation CombineIntervals(ArithmeticOperator op, Request& call) {
   const TypePtr type = call.Unify();
   if (IsAnsiInterval(type)) {
     const Operation whole =
@@ -83,7 +83,7 @@ Operation CombineIntervals(Operator op, Request& call) {
 }
 
 /// An interval times or over a number, rounded half up.
-Operation Scale(Operator op, Request& call) {
+Operation Scale(ArithmeticOperator op, Request& call) {
   const TypePtr type = IsDayTimeInterval(call.type(0)) ? IntervalType({kDay, kSecond})
                                                        : IntervalType({kYear, kMonth});
   const Range<Int128> range = RangeOfType(*type);
@@ -104,7 +104,7 @@ Operation Scale(Operator op, Request& call) {
 
 }  // namespace
 
-Operation TimeOperation(Operator op, Request& call) {
+Operation TimeOperation(ArithmeticOperator op, Request& call) {
   const auto rank = [&](int i) {
     return IsMoment(call.type(i))                 ? 3
            : IsString(call.type(i)) && op == kAdd ? 2

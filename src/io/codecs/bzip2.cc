@@ -47,7 +47,7 @@ std::optional<size_t> FindMark(std::string_view bytes, size_t bit) {
   return std::nullopt;
 }
 
-Checksum Combine(Checksum first, Checksum second) {
+CountedChecksum Combine(CountedChecksum first, CountedChecksum second) {
   return {std::rotl(first.sum, second.count % 32) ^ second.sum, first.count + second.count};
 }
 
@@ -156,7 +156,7 @@ class Bzip2Decoder final : public Decoder {
   bool saw_header_ = false;
   int64_t share_end_ = end_;
   size_t bit_ = 0;  // Of the next mark, within the next byte.
-  Checksum stream_;
+  CountedChecksum stream_;
   ChecksumShare share_;
 };
 

@@ -6,24 +6,26 @@
 namespace riffle {
 
 /// The checksum of `count` bytes or blocks.
-struct Checksum {
+struct CountedChecksum {
   uint32_t sum = 0;
   int64_t count = 0;
 };
 
 /// The checksum of two runs of data, one after the other.
-using CombineChecksums = Checksum (*)(Checksum first, Checksum second);
+using CombineChecksums = CountedChecksum (*)(CountedChecksum first, CountedChecksum second);
 
 /// What one reader knows of the checksums of members that it saw only a part of.
 struct ChecksumShare {
-  Checksum head;  ///< Up to the first end of a member, or of the whole range if none ends in it.
-  std::optional<Checksum> stored;  ///< What that end says. Its count is modulo 2^32, or else -1.
-  Checksum tail;                   ///< After the last end of a member.
+  CountedChecksum
+      head;  ///< Up to the first end of a member, or of the whole range if none ends in it.
+  std::optional<CountedChecksum>
+      stored;            ///< What that end says. Its count is modulo 2^32, or else -1.
+  CountedChecksum tail;  ///< After the last end of a member.
 
   /// Records the sum since the range's start or since the last end, whichever is later.
-  void SetOpenPart(Checksum part) { (stored ? tail : head) = part; }
+  void SetOpenPart(CountedChecksum part) { (stored ? tail : head) = part; }
 
-  void EndMember(Checksum found, Checksum expected) {
+  void EndMember(CountedChecksum found, CountedChecksum expected) {
     if (!stored) {
       head = found;
       stored = expected;
@@ -33,6 +35,6 @@ struct ChecksumShare {
 };
 
 /// Fails unless a member's data has the checksum that is stored with it.
-void VerifyChecksum(Checksum found, Checksum stored);
+void VerifyChecksum(CountedChecksum found, CountedChecksum stored);
 
 }  // namespace riffle

@@ -9,7 +9,7 @@ void FailAsCutOff() { Fail("the compressed data is cut off"); }
 
 void FailAsDamaged(std::string_view detail) { Fail("the compressed data is damaged: {}", detail); }
 
-void VerifyChecksum(Checksum found, Checksum stored) {
+void VerifyChecksum(CountedChecksum found, CountedChecksum stored) {
   if (found.sum != stored.sum) FailAsDamaged("its checksum (CRC) does not match");
   if (stored.count >= 0 && static_cast<uint32_t>(found.count) != stored.count) {
     FailAsDamaged("its length does not match");

@@ -85,7 +85,7 @@ class GzipDecoder final : public Decoder {
 
   void EndMember() {
     input_.Skip(-(state_.read_in_length / 8));  // Bytes that it took in but did not need.
-    Checksum stored;
+    CountedChecksum stored;
     stored.sum = input_.TakeLittleEndian(4);
     stored.count = input_.TakeLittleEndian(4);
     if (saw_header_) VerifyChecksum(member_, stored);
@@ -98,7 +98,7 @@ class GzipDecoder final : public Decoder {
   }
 
   inflate_state state_;
-  Checksum member_;
+  CountedChecksum member_;
   bool saw_header_ = true;
   bool is_bgzf_ = false;
   ChecksumShare share_;
@@ -180,8 +180,8 @@ const Codec& GzipCodec() {
       .frame_bytes = 16 * kBgzfTextBytes,
       .file_end = kBgzfEnd,
       .combine =
-          [](Checksum first, Checksum second) {
-            return Checksum{
+          [](CountedChecksum first, CountedChecksum second) {
+            return CountedChecksum{
                 static_cast<uint32_t>(crc32_combine(first.sum, second.sum, second.count)),
                 first.count + second.count};
           }};

@@ -12,7 +12,7 @@ namespace {
 
 /// Verifies any member that starts in `first` and ends in `second`.
 ChecksumShare Then(ChecksumShare first, const ChecksumShare& second, CombineChecksums combine) {
-  const Checksum joined = combine(first.stored ? first.tail : first.head, second.head);
+  const CountedChecksum joined = combine(first.stored ? first.tail : first.head, second.head);
   if (first.stored && second.stored) VerifyChecksum(joined, *second.stored);
   first.SetOpenPart(joined);
   if (!second.stored) return first;
@@ -128,7 +128,7 @@ void VerifySharedChecksums(RankContext& context, Shares& shares) {
   }
   for (const auto& [file, notes] : ExchangeByFile(context.comm, own)) {
     const TextFile& text = shares.at(file)->file();
-    ChecksumShare joined{.stored = Checksum{}};  // A member starts with the file.
+    ChecksumShare joined{.stored = CountedChecksum{}};  // A member starts with the file.
     ReadingFile(text.path, [&] {
       for (const std::string& note : notes.notes) {
         joined = Then(joined, Load<ChecksumShare>(note.data()), text.codec->combine);

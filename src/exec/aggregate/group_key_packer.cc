@@ -1,4 +1,4 @@
-#include "exec/aggregate/key_packer.h"
+#include "exec/aggregate/group_key_packer.h"
 
 #include <bit>
 
@@ -39,22 +39,22 @@ RIFFLE_SIMD void PackField(const T* values, const uint8_t* valid, size_t count, 
 
 }  // namespace
 
-KeyPacker::KeyPacker(const std::vector<ColumnType>& types, int redundant_bits)
+GroupKeyPacker::GroupKeyPacker(const std::vector<ColumnType>& types, int redundant_bits)
     : redundant_bits_(redundant_bits) {
   for (const ColumnType& type : types) fields_.push_back({type});
 }
 
-bool KeyPacker::Field::HoldsAll() const {
+bool GroupKeyPacker::Field::HoldsAll() const {
   const uint64_t room = (uint64_t{1} << bits) - 1;
   return least > greatest || (least >= base && static_cast<uint64_t>(greatest) - base < room);
 }
 
-bool KeyPacker::Field::Translates(const Column& key) const {
+bool GroupKeyPacker::Field::Translates(const Column& key) const {
   return key.layout == Column::kCoded &&
          (key.dictionary == dictionary || key.dictionary->size <= 4 * key.size);
 }
 
-Column KeyPacker::Field::CodesOf(const Column& key) {
+Column GroupKeyPacker::Field::CodesOf(const Column& key) {
   Column column = Column::Fixed(sizeof(uint32_t), key.size);
   column.validity = key.validity;
   if (!Translates(key)) {
@@ -68,7 +68,7 @@ Column KeyPacker::Field::CodesOf(const Column& key) {
   return column;
 }
 
-bool KeyPacker::Suits(const Batch& keys) const {
+bool GroupKeyPacker::Suits(const Batch& keys) const {
   constexpr int64_t kFewRows = 1024;  // They say nothing about the batches to come.
   return std::ranges::equal(fields_, keys.columns, [](const Field& field, const Column& key) {
     if (!field.type.is_variable()) return IsOneWord(field.type);
@@ -76,7 +76,7 @@ bool KeyPacker::Suits(const Batch& keys) const {
   });
 }
 
-bool KeyPacker::Pack(const Batch& keys, std::span<uint64_t> words) {
+bool GroupKeyPacker::Pack(const Batch& keys, std::span<uint64_t> words) {
   std::ranges::fill(words, 0);
   bool fits = true;
   int shift = 0;
@@ -97,7 +97,7 @@ bool KeyPacker::Pack(const Batch& keys, std::span<uint64_t> words) {
   return fits;
 }
 
-bool KeyPacker::Widen() {
+bool GroupKeyPacker::Widen() {
   bits_ = 0;
   for (Field& field : fields_) {
     if (!field.HoldsAll()) {
@@ -114,7 +114,7 @@ bool KeyPacker::Widen() {
   return bits_ <= kMostBits;
 }
 
-void KeyPacker::CodeRepeatedText(Batch& keys) {
+void GroupKeyPacker::CodeRepeatedText(Batch& keys) {
   for (size_t i = 0; i < fields_.size(); ++i) {
     Field& field = fields_[i];
     if (field.type.kind != ColumnType::kText || 4 * field.texts.size() >= keys.rows) continue;
@@ -125,7 +125,7 @@ void KeyPacker::CodeRepeatedText(Batch& keys) {
   }
 }
 
-int64_t KeyPacker::ByteSize() const {
+int64_t GroupKeyPacker::ByteSize() const {
   constexpr int64_t kBytesPerEntry = 80;
   int64_t bytes = 0;
   for (const Field& field : fields_) {

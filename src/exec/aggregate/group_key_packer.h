@@ -10,10 +10,10 @@ namespace riffle {
 
 /// Packs all keys of a row into a small number, while their ranges allow it. Each key gets a field
 /// of bits, which holds its distance from a base, or its code if it is text, or 0 if it is NULL.
-class KeyPacker {
+class GroupKeyPacker {
  public:
   /// The lowest `redundant_bits` of each key are not needed to tell rows apart.
-  KeyPacker(const std::vector<ColumnType>& types, int redundant_bits);
+  GroupKeyPacker(const std::vector<ColumnType>& types, int redundant_bits);
 
   /// Whether packing these would be quicker than hashing them.
   bool Suits(const Batch& keys) const;

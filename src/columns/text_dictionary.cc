@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/hash.h"
+#include "base/same_bytes.h"
 
 namespace riffle {
 
@@ -19,7 +20,7 @@ inline uint32_t TextDictionary::Add(std::string_view text, uint32_t hash) {
       slot = {hash, static_cast<uint32_t>(entries_.size())};
       return slot.code_plus_one - 1;
     }
-    if (slot.hash == hash && entries_[slot.code_plus_one - 1] == text) {
+    if (slot.hash == hash && SameBytes(entries_[slot.code_plus_one - 1], text)) {
       return slot.code_plus_one - 1;
     }
   }

@@ -1,6 +1,7 @@
 #include "kernels/key_hash.h"
 
 #include "base/hash.h"
+#include "base/same_bytes.h"
 #include "base/simd.h"
 #include "columns/take.h"
 
@@ -29,7 +30,7 @@ void ClearIfOtherBytes(const Column& a, const Column& b, uint8_t* flags) {
     for (const Column* side : {&a, &b}) {
       __builtin_prefetch(side->BytesAt(std::min(i + kAhead, a.size - 1)).data());
     }
-    flags[i] &= a.BytesAt(i) == b.BytesAt(i);
+    flags[i] &= SameBytes(a.BytesAt(i), b.BytesAt(i));
   }
 }
 

@@ -9,9 +9,21 @@
 #include "base/litter.h"
 #include "base/machine.h"
 #include "base/memory_budget.h"
+#include "base/same_bytes.h"
 
 namespace riffle {
 namespace {
+
+TEST(SameBytesTest, SeesADifferenceAtAnyPlace) {
+  for (size_t size = 0; size < 40; ++size) {
+    const std::string text(size, 'a');
+    EXPECT_TRUE(SameBytes(text, std::string(size, 'a')));
+    EXPECT_FALSE(SameBytes(text, std::string(size + 1, 'a')));
+    for (size_t place = 0; place < size; ++place) {
+      EXPECT_FALSE(SameBytes(text, std::string(text).replace(place, 1, "b")));
+    }
+  }
+}
 
 TEST(ByteSizeTest, ReadsUnitsAsPowersOf1024) {
   EXPECT_EQ(ParseByteSize("512MB"), 512 << 20);

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/hash.h"
+#include "base/same_bytes.h"
 #include "base/simd.h"
 #include "columns/ordered_bits.h"
 #include "columns/take.h"
@@ -105,8 +106,13 @@ PoolVector<uint8_t> SameKeys(const Batch& keys, const Batch& other, Rows other_r
     const Column& a = keys.columns[index];
     const Column& b = other.columns[index];
     if (!HoldsWords(a)) {
-      ClearIfDifferent(a, b, other_rows, same.data(),
-                       [&](size_t i, size_t j) { return a.BytesAt(i) == b.BytesAt(j); });
+      // The other keys lie all over a table, so they are fetched ahead.
+      constexpr size_t kAhead = 24;
+      const Column others = Decoded(Take(b, other_rows));
+      ClearIfDifferent(a, b, other_rows, same.data(), [&](size_t i, size_t /*j*/) {
+        __builtin_prefetch(others.BytesAt(std::min(i + kAhead, other_rows.size() - 1)).data());
+        return SameBytes(a.BytesAt(i), others.BytesAt(i));
+      });
       continue;
     }
     WithIntegers(a, [&]<class T>(const T* values) {

@@ -34,7 +34,10 @@ class Run:
 
     def observe(self, launcher: int) -> None:
         with suppress(OSError, IndexError):  # A rank may end meanwhile.
-            for rank in Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split():
+            lists = Path(f"/proc/{launcher}/task").glob("*/children")
+            for rank in " ".join(path.read_text() for path in lists).split():
+                if Path(f"/proc/{rank}/comm").read_text() != "riffle\n":
+                    continue  # Until it has started, it has the launcher's files.
                 peak = Path(f"/proc/{rank}/status").read_text().split("VmHWM:")[1].split()[0]
                 self.resident[int(rank)] = 1024 * int(peak)
                 count = len(os.listdir(f"/proc/{rank}/fd"))

@@ -91,6 +91,7 @@ class ByteReader {
   template <class T>
   std::vector<T> GetArray() {
     const std::string_view bytes = GetString();
+    if (bytes.size() % sizeof(T) != 0) FailAtEnd();
     std::vector<T> values(bytes.size() / sizeof(T));
     std::ranges::copy(bytes, reinterpret_cast<char*>(values.data()));
     return values;

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/byte_size.h"
+#include "base/bytes.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/litter.h"
@@ -23,6 +24,12 @@ TEST(SameBytesTest, SeesADifferenceAtAnyPlace) {
       EXPECT_FALSE(SameBytes(text, std::string(text).replace(place, 1, "b")));
     }
   }
+}
+
+TEST(ByteReaderTest, RefusesAnArrayThatEndsWithinAValue) {
+  ByteWriter out;
+  out.PutString("12345");
+  EXPECT_THROW(ByteReader(out.view()).GetArray<uint32_t>(), Error);
 }
 
 TEST(ByteSizeTest, ReadsUnitsAsPowersOf1024) {

@@ -16,11 +16,12 @@ using CombineChecksums = CountedChecksum (*)(CountedChecksum first, CountedCheck
 
 /// What one reader knows of the checksums of members that it saw only a part of.
 struct ChecksumShare {
-  CountedChecksum
-      head;  ///< Up to the first end of a member, or of the whole range if none ends in it.
-  std::optional<CountedChecksum>
-      stored;            ///< What that end says. Its count is modulo 2^32, or else -1.
-  CountedChecksum tail;  ///< After the last end of a member.
+  /// Up to the first end of a member, or of the whole range if none ends in it.
+  CountedChecksum head;
+  /// What that end says. Its count is modulo 2^32, or else -1.
+  std::optional<CountedChecksum> stored;
+  /// After the last end of a member.
+  CountedChecksum tail;
 
   /// Records the sum since the range's start or since the last end, whichever is later.
   void SetOpenPart(CountedChecksum part) { (stored ? tail : head) = part; }

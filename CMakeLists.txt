@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(riffle VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RIFFLE_WERROR "Treat compiler warnings as errors" OFF)
@@ -10,7 +10,7 @@ include(cmake/Toolchain.cmake)
 
 find_package(Threads REQUIRED)
 find_package(MPI REQUIRED COMPONENTS C CXX)
-find_package(Boost 1.84 CONFIG REQUIRED COMPONENTS json mpi program_options serialization)
+find_package(Boost 1.86 CONFIG REQUIRED COMPONENTS json mpi program_options serialization)
 find_package(Arrow CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
 find_package(HDF5 1.14 REQUIRED COMPONENTS C)

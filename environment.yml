@@ -4,17 +4,18 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler
-  - cmake >=3.28
+  - gcc 16.*
+  - gxx 16.*
+  - cmake >=4.4
   - ninja
   - ccache
   - mold
   - openmpi >=5,<6
   - ucx <1.22 # 1.22 spins for 0.4 s in every process that loads libmpi
-  - libboost-devel >=1.84
+  - libboost-devel >=1.86 # Later ones have Boost.MPI built for MPICH only
   - libboost-mpi
-  - hdf5 * mpi_openmpi_*
-  - libarrow >=24
+  - hdf5 * mpi_openmpi_* # 1.14: the builds of 2.x and of Arrow need different AWS libraries
+  - libarrow >=25
   - libarrow-compute
   - libparquet
   - libthrift
@@ -31,10 +32,10 @@ dependencies:
   - blosc
   - liblzf
   - libiconv
-  - libhwy >=1.2
+  - libhwy >=1.4
   - simdjson
   - fast_float
-  - fmt >=11
+  - fmt >=12
   - re2
   - pcre2 >=10.43
   - xxhash

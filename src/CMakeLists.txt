@@ -30,7 +30,7 @@ add_library(riffle::riffle ALIAS riffle_shared)
 set_target_properties(riffle_shared PROPERTIES
   OUTPUT_NAME riffle EXPORT_NAME riffle
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_features(riffle_shared PUBLIC cxx_std_20)
+target_compile_features(riffle_shared INTERFACE cxx_std_20)  # Its headers ask no more of users' programs.
 target_include_directories(riffle_shared PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(riffle_shared

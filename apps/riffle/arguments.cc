@@ -119,7 +119,7 @@ ReadOptions ReadOptionsOf(const Arguments& arguments, const std::string& name,
       continue;
     }
     const std::string table = key.substr(0, dot);
-    if (std::ranges::count(all_names, table) == 0) {
+    if (!std::ranges::contains(all_names, table)) {
       Fail<UsageError>("--option {} is for no table of this job{}", key, Suggest(table, all_names));
     }
     if (table == name) read.options[key.substr(dot + 1)] = value;

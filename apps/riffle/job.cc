@@ -164,8 +164,8 @@ std::string CommandOf(const Verb& verb, const std::vector<std::string>& words) {
       fmt::format("{} {:?} {}", RIFFLE_VERSION, fs::current_path(ignored).native(), verb.name);
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string name = words[i].substr(0, words[i].find('='));
-    if (std::ranges::count(kQuietOptions, words[i]) > 0) continue;
-    if (std::ranges::count(kResourceOptions, name) == 0) {
+    if (std::ranges::contains(kQuietOptions, words[i])) continue;
+    if (!std::ranges::contains(kResourceOptions, name)) {
       command += fmt::format(" {:?}", words[i]);
     } else if (name == words[i]) {
       ++i;
@@ -191,7 +191,7 @@ void RunVerb(Session& session, const Verb& verb, const std::vector<std::string>&
   if (verb.tool != nullptr) return verb.tool(session, arguments);
   const auto job = [&] { RunJob(session, verb, arguments, CommandOf(verb, words)); };
   std::vector<std::string> typed = {"riffle", verb.name};
-  typed.insert(typed.end(), words.begin(), words.end());
+  typed.append_range(words);
   arguments.Has("profile") ? RunProfiled(session, typed, arguments.Text("profile"), job) : job();
   session.finish();
 }

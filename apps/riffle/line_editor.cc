@@ -77,7 +77,7 @@ std::optional<std::string> LineEditor::Read(const char* prompt) {
   const char* typed = el_gets(editor_.get(), &length);
   std::optional<std::string> line =
       typed == nullptr ? std::nullopt : std::optional<std::string>(typed);
-  if (line && line->find(kInterrupt) == std::string::npos) return line;
+  if (line && !line->contains(kInterrupt)) return line;
   std::fputs("\n", terminal_.get());
   std::fflush(terminal_.get());
   return line ? std::optional<std::string>("") : std::nullopt;

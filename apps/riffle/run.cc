@@ -64,7 +64,7 @@ int Run(const LaunchWords& words, const std::vector<Verb>& verbs) {
     if (host.starts_with('-') || host.find_first_of(": \t\n") != std::string::npos) {
       Fail<UsageError>("--hosts takes names alone, not \"{}\"; -n sets the number of ranks", host);
     }
-    if (!host.empty() && std::ranges::count(options.hosts, host) == 0) {
+    if (!host.empty() && !std::ranges::contains(options.hosts, host)) {
       options.hosts.emplace_back(host);
     }
   }

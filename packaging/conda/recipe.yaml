@@ -18,15 +18,15 @@ requirements:
     - ${{ compiler('c') }}
     - ${{ compiler('cxx') }}
     - ${{ stdlib('c') }}
-    - cmake >=3.25
+    - cmake >=4.4
     - ninja
   host:
     - ${{ mpi }}
     - ucx <1.22
-    - libboost-devel >=1.84
+    - libboost-devel >=1.86
     - libboost-mpi
     - hdf5 * mpi_${{ mpi }}_*
-    - libarrow >=24
+    - libarrow >=25
     - libparquet
     - libthrift
     - orc
@@ -42,10 +42,10 @@ requirements:
     - blosc
     - liblzf
     - libiconv
-    - libhwy >=1.2
+    - libhwy >=1.4
     - simdjson
     - fast_float
-    - fmt >=11
+    - fmt >=12
     - re2
     - pcre2 >=10.43
     - xxhash

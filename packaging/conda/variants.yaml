@@ -1,5 +1,5 @@
 mpi: [openmpi, mpich]
-c_compiler_version: ["15"]
-cxx_compiler_version: ["15"]
+c_compiler_version: ["16"]
+cxx_compiler_version: ["16"]
 c_stdlib: [sysroot]
 c_stdlib_version: ["2.28"]

@@ -179,7 +179,7 @@ Column Column::Apply(const std::string& symbol, const std::vector<Column>& other
             .name = symbol,
             .args = continues ? first.args : ast::Terms{TermOf(*this)}};
   const ast::Terms rest = TermsOf(others);
-  term.args.insert(term.args.end(), rest.begin(), rest.end());
+  term.args.append_range(rest);
   return ColumnOf(std::move(term), rest.empty() ? fmt::format("{}({})", symbol, TextOf(*this))
                                                 : fmt::format("({} {} {})", TextOf(*this), symbol,
                                                               api::TextOf(rest)));

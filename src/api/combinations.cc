@@ -55,7 +55,7 @@ Table Union(const BySide<PlanPtr>& sides, std::vector<Exprs> columns,
         std::ranges::equal(columns[side], AllColumns(*sides[side]),
                            [](const ExprPtr& a, const ExprPtr& b) { return Same(*a, *b); });
     if (inner != nullptr && is_unchanged && names == sides[side]->schema->field_names()) {
-      inputs.insert(inputs.end(), inner->inputs.begin(), inner->inputs.end());
+      inputs.append_range(inner->inputs);
     } else {
       inputs.push_back(projected);
     }

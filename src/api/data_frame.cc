@@ -35,7 +35,7 @@ DataFrame ByNames(const DataFrame& input, const std::function<PlanPtr(const Plan
 
 Column Reference(const Frame& frame, const Visible& column, const ast::Names& members) {
   ast::Names names = {frame.lineages[&column - frame.table.columns.data()]->tag, column.name};
-  names.insert(names.end(), members.begin(), members.end());
+  names.append_range(members);
   std::string text = sql::Dotted({names.begin() + 1, names.end()}) + names[0];
   if (text.ends_with('+')) text.pop_back();
   return ColumnOf({.kind = Term::kName, .names = names}, text);

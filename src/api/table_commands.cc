@@ -244,7 +244,7 @@ void TableCommand::Change(const std::function<void(SavedTables&)>& edit) const {
     const fs::path note = context_.checkpoint->scratch_folder() /
                           fmt::format("catalog-change-{}", catalog_.statements);
     NoteWarehouse();
-    if (std::ranges::count(changes, ReadRecord(note).value_or("")) > 0) return;
+    if (std::ranges::contains(changes, ReadRecord(note).value_or(""))) return;
     if (changes.size() >= kKeptChanges) changes.erase(changes.begin());
     WriteRecord(note, changes.emplace_back(sql::NewTableId()));
   }

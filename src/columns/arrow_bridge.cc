@@ -93,6 +93,16 @@ Buffer NarrowedDecimals(const arrow::ArrayData& array) {
   return narrow;
 }
 
+/// What lies under a NULL may be a value that the query has removed.
+Column WithZerosForNulls(Column column) {
+  const PoolVector<uint32_t> nulls = RowsWhere(column.validity.view(), 0);
+  if (!nulls.empty()) column.values = Buffer::CopyOf(column.values.view());
+  for (const size_t row : nulls) {
+    std::memset(column.values.data() + row * column.width, 0, column.width);
+  }
+  return column;
+}
+
 Buffer WidenedDecimals(const Column& column) {
   Buffer wide = Buffer::Allocate(column.size * sizeof(__int128));
   std::copy_n(column.as<int64_t>(), column.size, wide.as<__int128>());
@@ -169,9 +179,10 @@ std::shared_ptr<arrow::Array> ToArrow(const Column& column, const TypePtr& type)
   } else if (arrow::is_binary_like(id)) {
     TextToArrow<int32_t>(column, buffers);
   } else if (id == Type::DECIMAL128 && column.width == sizeof(int64_t)) {
-    buffers.push_back(ToArrow(WidenedDecimals(column)));
+    buffers.push_back(ToArrow(WidenedDecimals(WithZerosForNulls(column))));
   } else {
-    buffers.push_back(id == Type::BOOL ? ToBitmap(column.values) : ToArrow(column.values));
+    const Buffer values = WithZerosForNulls(column).values;
+    buffers.push_back(id == Type::BOOL ? ToBitmap(values) : ToArrow(values));
   }
   return arrow::MakeArray(arrow::ArrayData::Make(type, column.size, std::move(buffers)));
 }

@@ -97,13 +97,13 @@ int64_t Batch::ByteSize() const {
 
 std::vector<int> FirstIndices(int count) {
   std::vector<int> indices(count);
-  std::iota(indices.begin(), indices.end(), 0);
+  std::ranges::iota(indices, 0);
   return indices;
 }
 
 PoolVector<uint32_t> FirstRows(size_t count) {
   PoolVector<uint32_t> rows(count);
-  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::iota(rows, 0);
   return rows;
 }
 

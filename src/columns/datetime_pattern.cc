@@ -94,7 +94,7 @@ void DatetimePattern::Format(int64_t micros, ByteWriter& out) const {
   const int64_t time = FloorMod(micros, kMicrosPerDay);
   const int64_t hour = time / kMicrosPerHour;
   const CivilDate date = CivilFromDays(days);
-  const bool is_before_era = date.year <= 0 && std::ranges::count(parts_, 'G', &Part::letter) > 0;
+  const bool is_before_era = date.year <= 0 && std::ranges::contains(parts_, 'G', &Part::letter);
   for (const Part& part : parts_) {
     const auto number = [&](int64_t value) { AppendPadded(value, part.count, out); };
     switch (part.letter) {

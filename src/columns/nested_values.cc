@@ -1,11 +1,11 @@
 #include "columns/nested_values.h"
 
-#include <bit>
 #include <optional>
 
 #include <arrow/type.h>
 
 #include "base/error.h"
+#include "columns/one_word.h"
 #include "columns/packed_value.h"
 #include "columns/take.h"
 
@@ -14,11 +14,6 @@ namespace {
 
 std::span<std::string_view> TextsOf(const Column& column) {
   return {column.texts(), static_cast<size_t>(column.size)};
-}
-
-bool IsOneWord(ColumnType type) {
-  return !type.is_variable() && type.width <= 8 && std::has_single_bit<unsigned>(type.width) &&
-         type.kind != ColumnType::kFixedBytes;
 }
 
 /// Calls `action` with a constant for a type that IsOneWord, so that its loops do not test it.

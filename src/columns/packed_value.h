@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <string_view>
 #include <vector>
 
@@ -30,7 +31,7 @@ void Reorder(ColumnType type, const char* in, char* out, bool canonical_floats =
   } else {
     WithUnsigned(type.width, [&]<class Bits>(Bits) {
       const auto swapped = [](Bits bits) -> Bits {
-        return __builtin_bswap64(bits) >> (64 - 8 * sizeof(Bits));
+        return std::byteswap<uint64_t>(bits) >> (64 - 8 * sizeof(Bits));
       };
       Bits bits = kPacking ? Load<Bits>(in) : swapped(Load<Bits>(in));
       if (canonical_floats && type.kind == ColumnType::kFloat) bits = CanonicalFloat(bits);

@@ -118,7 +118,7 @@ Batch Take(const Batch& batch, Rows rows) {
 }
 
 PoolVector<uint32_t> RowsWhere(std::string_view flags, char wanted) {
-  if (flags.find(wanted) == std::string_view::npos) return {};
+  if (!flags.contains(wanted)) return {};
   PoolVector<uint32_t> rows(flags.size());
   rows.resize(FindFlags(flags, wanted, rows.data()));
   return rows;

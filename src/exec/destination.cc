@@ -132,7 +132,7 @@ Destination Destination::Resolve(RankContext& context, const WriteOptions& optio
     destination.TagParts();
   }
   for (int column = 0; column < plan.schema->num_fields(); ++column) {
-    if (std::ranges::count(destination.folder_columns, column) > 0) continue;
+    if (std::ranges::contains(destination.folder_columns, column)) continue;
     destination.stored_columns.push_back(column);
   }
   const Format& format = *destination.format;

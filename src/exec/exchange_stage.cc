@@ -113,9 +113,8 @@ void ExchangeStage::State::RemoveStrayFiles() const {
   if (!earlier) fs::remove(folder / "manifest");
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    const bool is_listed =
-        earlier &&
-        (name == "manifest" || std::ranges::count(earlier->files, name, &RowFile::name) > 0);
+    const bool is_listed = earlier && (name == "manifest" ||
+                                       std::ranges::contains(earlier->files, name, &RowFile::name));
     std::error_code ignored;
     if (!is_listed) fs::remove(entry.path(), ignored);
   }
@@ -153,7 +152,7 @@ void ExchangeStage::State::RunAndSave(const Pipeline& input, const std::string& 
     const early_stop::Scope scope(routing.resumes_midway ? Response::kWait : Response::kInterrupt);
     ExchangeSplits(context, source, decisions.partitions, routing.route, *store, takes);
   }
-  const bool is_stopped = comm.Any(finished.find('\0') != std::string::npos);
+  const bool is_stopped = comm.Any(finished.contains('\0'));
   for (const auto& check : context.stage_checks) check();
   store->Seal();
   own.first_partition = store->first_partition();

@@ -3,18 +3,17 @@
 #include <fmt/format.h>
 
 #include "exec/project.h"
+#include "exec/transform.h"
 #include "expr/evaluate.h"
 
 namespace riffle {
 namespace {
 
-class ExpandSource final : public Source {
+class ExpandSource final : public Transform {
  public:
-  ExpandSource(std::unique_ptr<Source> input, std::vector<Exprs> projections, SchemaPtr output)
-      : Source(std::move(output), input->splits()),
-        input_(std::move(input)),
-        projections_(std::move(projections)) {
-    has_exact_rows_ = input_->has_exact_rows();
+  ExpandSource(std::unique_ptr<Source> rows, std::vector<Exprs> projections, SchemaPtr output)
+      : Transform(std::move(rows), std::move(output)), projections_(std::move(projections)) {
+    has_exact_rows_ = input().has_exact_rows();
     const int64_t copies = std::ssize(projections_);
     for (Extent& split : splits_) split = {split.rows * copies, split.bytes * copies};
   }
@@ -26,15 +25,12 @@ class ExpandSource final : public Source {
       for (const int column : columns) all.push_back(projection[column]);
       wanted.emplace_back(all.end() - std::ssize(columns), all.end());
     }
-    ReadInPlace(*input_, split, ColumnsOf(all), [&](const Batch& batch) {
+    ReadInPlace(input(), split, ColumnsOf(all), [&](const Batch& batch) {
       for (const Exprs& projection : wanted) sink(Evaluate(projection, batch));
     });
   }
 
-  void Release(int split) override { input_->Release(split); }
-
  private:
-  std::unique_ptr<Source> input_;
   std::vector<Exprs> projections_;
 };
 

@@ -8,6 +8,7 @@
 #include "columns/packed_value.h"
 #include "columns/take.h"
 #include "exec/project.h"
+#include "exec/transform.h"
 #include "expr/evaluate.h"
 #include "expr/kernel.h"
 #include "expr/nested/generator_function.h"
@@ -127,24 +128,23 @@ class Generation {
   int64_t bytes_ = 0;
 };
 
-class ExplodeSource final : public Source {
+class ExplodeSource final : public Transform {
  public:
-  ExplodeSource(const RankContext& context, std::unique_ptr<Source> input, GeneratorCall generator,
+  ExplodeSource(const RankContext& context, std::unique_ptr<Source> rows, GeneratorCall generator,
                 SchemaPtr output)
-      : Source(std::move(output), input->splits()),
+      : Transform(std::move(rows), std::move(output)),
         context_(context),
-        input_(std::move(input)),
         generator_(std::move(generator)) {
     constexpr int64_t kUsualLength = 4;
     for (Extent& split : splits_) split = {split.rows * kUsualLength, split.bytes * kUsualLength};
-    hashed_by_ = input_->hashed_by();
+    hashed_by_ = input().hashed_by();
   }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     std::vector<int> kept(columns.begin(), columns.end());
-    std::erase_if(kept, [&](int column) { return column >= input_->schema()->num_fields(); });
+    std::erase_if(kept, [&](int column) { return column >= input().schema()->num_fields(); });
     std::vector<int> needed = ColumnsOf(generator_.args);
-    needed.insert(needed.end(), kept.begin(), kept.end());
+    needed.append_range(kept);
     const BatchSink select = [&](const Batch& all) { sink(all.Select(columns)); };
 
     // Computed arrays, such as sequences, may be far larger than their rows. So they are made for
@@ -152,7 +152,7 @@ class ExplodeSource final : public Source {
     const Expr& argument = *generator_.args[0];
     const bool is_computed = argument.kind == Expr::kCall;
     int64_t step = is_computed ? 1 : INT64_MAX;
-    ReadInPlace(*input_, split, std::move(needed), [&](const Batch& batch) {
+    ReadInPlace(input(), split, std::move(needed), [&](const Batch& batch) {
       for (int64_t begin = 0; begin < batch.rows;) {
         const Batch rows = batch.Slice(begin, std::min(step, batch.rows - begin));
         begin += rows.rows;
@@ -171,11 +171,8 @@ class ExplodeSource final : public Source {
     });
   }
 
-  void Release(int split) override { input_->Release(split); }
-
  private:
   const RankContext& context_;
-  std::unique_ptr<Source> input_;
   GeneratorCall generator_;
 };
 

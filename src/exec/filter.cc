@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "columns/take.h"
 #include "exec/project.h"
+#include "exec/transform.h"
 #include "exec/window/rank_limit.h"
 #include "expr/evaluate.h"
 
@@ -31,14 +32,12 @@ double SamplePassing(const Source& input, const ExprPtr& condition) {
   return share.value_or(1);
 }
 
-class FilterSource final : public Source {
+class FilterSource final : public Transform {
  public:
-  FilterSource(std::unique_ptr<Source> input, ExprPtr condition)
-      : Source(input->schema(), input->splits()),
-        input_(std::move(input)),
-        condition_(std::move(condition)) {
-    hashed_by_ = input_->hashed_by();
-    const double passing = SamplePassing(*input_, condition_);
+  FilterSource(std::unique_ptr<Source> rows, ExprPtr condition, SchemaPtr output)
+      : Transform(std::move(rows), std::move(output)), condition_(std::move(condition)) {
+    hashed_by_ = input().hashed_by();
+    const double passing = SamplePassing(input(), condition_);
     for (Extent& split : splits_) {
       split.rows = static_cast<int64_t>(std::ceil(split.rows * passing));
       split.bytes = static_cast<int64_t>(std::ceil(split.bytes * passing));
@@ -47,8 +46,8 @@ class FilterSource final : public Source {
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     std::vector<int> needed = ColumnsOf({condition_});
-    needed.insert(needed.end(), columns.begin(), columns.end());
-    ReadInPlace(*input_, split, std::move(needed), [&](const Batch& batch) {
+    needed.append_range(columns);
+    ReadInPlace(input(), split, std::move(needed), [&](const Batch& batch) {
       const PoolVector<uint32_t> rows = RowsWhereTrue(*condition_, batch);
       if (rows.empty()) return;
       const Batch wanted = batch.Select(columns);
@@ -56,10 +55,7 @@ class FilterSource final : public Source {
     });
   }
 
-  void Release(int split) override { input_->Release(split); }
-
  private:
-  std::unique_ptr<Source> input_;
   ExprPtr condition_;
 };
 
@@ -67,7 +63,8 @@ class FilterSource final : public Source {
 
 Pipeline Lower(Stages& stages, const FilterNode& node, const Plan& plan) {
   Pipeline pipeline = Lower(stages, *WithoutLowRanks(stages, node, plan));
-  pipeline.source = std::make_unique<FilterSource>(std::move(pipeline.source), node.condition);
+  pipeline.source = std::make_unique<FilterSource>(std::move(pipeline.source), node.condition,
+                                                   node.input->schema);
   pipeline.name += " > filter";
   pipeline.details.push_back("where " +
                              ToString(*node.condition, node.input->schema->field_names()));

@@ -11,7 +11,7 @@
 #include "exec/repartition.h"
 #include "exec/scan_stage.h"
 #include "exec/sort.h"
-#include "exec/top_k.h"
+#include "exec/top/top_k.h"
 #include "exec/union.h"
 #include "exec/values.h"
 #include "exec/window/window.h"

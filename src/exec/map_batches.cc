@@ -2,20 +2,19 @@
 
 #include <arrow/type.h>
 
+#include "exec/transform.h"
+
 namespace riffle {
 namespace {
 
-class MappedSource final : public Source {
+class MappedSource final : public Transform {
  public:
-  MappedSource(const RankContext& context, std::unique_ptr<Source> input, MapBatchesNode node,
+  MappedSource(const RankContext& context, std::unique_ptr<Source> rows, MapBatchesNode node,
                SchemaPtr output)
-      : Source(std::move(output), input->splits()),
-        context_(context),
-        input_(std::move(input)),
-        node_(std::move(node)) {}
+      : Transform(std::move(rows), std::move(output)), context_(context), node_(std::move(node)) {}
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
-    input_->Read(split, FirstIndices(input_->schema()->num_fields()), [&](const Batch& batch) {
+    input().Read(split, FirstIndices(input().schema()->num_fields()), [&](const Batch& batch) {
       context_.comm.ThrowIfStopped();
       const Batch made = node_.map(batch).Select(columns);
       const int64_t step = context_.tuning.batch_rows;
@@ -25,11 +24,8 @@ class MappedSource final : public Source {
     });
   }
 
-  void Release(int split) override { input_->Release(split); }
-
  private:
   const RankContext& context_;
-  std::unique_ptr<Source> input_;
   MapBatchesNode node_;
 };
 

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "exec/transform.h"
 #include "expr/evaluate.h"
 
 namespace riffle {
@@ -27,29 +28,25 @@ double RowBytes(const arrow::Schema& schema, const Source& input) {
   return bytes_with(schema, std::max(4.0, (1.0 * extent.bytes / extent.rows - fixed) / texts));
 }
 
-class ProjectSource final : public Source {
+class ProjectSource final : public Transform {
  public:
-  ProjectSource(std::unique_ptr<Source> input, Exprs exprs, SchemaPtr output)
-      : Source(std::move(output), input->splits()),
-        input_(std::move(input)),
-        exprs_(std::move(exprs)) {
-    has_exact_rows_ = input_->has_exact_rows();
-    const double row_bytes = RowBytes(*schema(), *input_);
+  ProjectSource(std::unique_ptr<Source> rows, Exprs exprs, SchemaPtr output)
+      : Transform(std::move(rows), std::move(output)), exprs_(std::move(exprs)) {
+    has_exact_rows_ = input().has_exact_rows();
+    const double row_bytes = RowBytes(*schema(), input());
     for (Extent& split : splits_) split.bytes = std::llround(split.rows * row_bytes);
-    for (std::vector<int> keys : input_->hashed_by()) {
+    for (std::vector<int> keys : input().hashed_by()) {
       std::ranges::transform(keys, keys.begin(), [&](int key) { return PlaceOf(key); });
-      if (std::ranges::count(keys, exprs_.size()) == 0) hashed_by_.push_back(std::move(keys));
+      if (!std::ranges::contains(keys, exprs_.size())) hashed_by_.push_back(std::move(keys));
     }
   }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     Exprs wanted(columns.size());
     std::ranges::transform(columns, wanted.begin(), [&](int column) { return exprs_[column]; });
-    ReadInPlace(*input_, split, ColumnsOf(wanted),
+    ReadInPlace(input(), split, ColumnsOf(wanted),
                 [&](const Batch& batch) { sink(Evaluate(wanted, batch)); });
   }
-
-  void Release(int split) override { input_->Release(split); }
 
  private:
   /// Where an input column is passed on; past the last place if it is not.
@@ -60,30 +57,27 @@ class ProjectSource final : public Source {
     return std::ranges::find_if(exprs_, passes_on) - exprs_.begin();
   }
 
-  std::unique_ptr<Source> input_;
   Exprs exprs_;
 };
 
-class NumberedSource final : public Source {
+class NumberedSource final : public Transform {
  public:
-  NumberedSource(std::unique_ptr<Source> input, std::vector<int64_t> first_rows, SchemaPtr output)
-      : Source(std::move(output), input->splits()),
-        input_(std::move(input)),
-        first_rows_(std::move(first_rows)) {
-    hashed_by_ = input_->hashed_by();
+  NumberedSource(std::unique_ptr<Source> rows, std::vector<int64_t> first_rows, SchemaPtr output)
+      : Transform(std::move(rows), std::move(output)), first_rows_(std::move(first_rows)) {
+    hashed_by_ = input().hashed_by();
     has_exact_rows_ = !first_rows_.empty();
-    const double row_bytes = RowBytes(*schema(), *input_);
+    const double row_bytes = RowBytes(*schema(), input());
     for (size_t i = 0; i + 1 < first_rows_.size(); ++i) {
-      const int64_t rows = first_rows_[i + 1] - first_rows_[i];
-      splits_[i] = {rows, std::llround(rows * row_bytes)};
+      const int64_t count = first_rows_[i + 1] - first_rows_[i];
+      splits_[i] = {count, std::llround(count * row_bytes)};
     }
   }
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     std::vector<int> needed(columns.begin(), columns.end());
-    std::erase(needed, input_->schema()->num_fields());
+    std::erase(needed, input().schema()->num_fields());
     int64_t next = first_rows_.empty() ? 0 : first_rows_[split];
-    ReadInPlace(*input_, split, std::move(needed), [&](Batch batch) {
+    ReadInPlace(input(), split, std::move(needed), [&](Batch batch) {
       const Column& numbers = batch.columns.emplace_back(Column::Fixed(sizeof(next), batch.rows));
       std::iota(numbers.as<int64_t>(), numbers.as<int64_t>() + batch.rows, next);
       next += batch.rows;
@@ -91,10 +85,7 @@ class NumberedSource final : public Source {
     });
   }
 
-  void Release(int split) override { input_->Release(split); }
-
  private:
-  std::unique_ptr<Source> input_;
   std::vector<int64_t> first_rows_;  // Empty if the plan is only explained.
 };
 

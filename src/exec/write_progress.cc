@@ -72,7 +72,7 @@ void WriteProgress::Sync() const {
 
 void WriteProgress::StopIfUnfinished() {
   std::vector<WrittenLane> lanes = earlier_;
-  lanes.insert(lanes.end(), added_.begin(), added_.end());
+  lanes.append_range(added_);
   int64_t written = 0;
   for (const WrittenLane& lane : lanes) written += lane.end_split - lane.first_split;
   if (!context_.comm.Any(written < splits_)) return;

@@ -99,7 +99,7 @@ const std::vector<FunctionSummary>& AllFunctions() {
 
 bool IsBuiltIn(const std::string& name) {
   return name == "cast" || name == "try_cast" || ByName().contains(name) ||
-         std::ranges::count(AllFunctions(), name, &FunctionSummary::name) > 0;
+         std::ranges::contains(AllFunctions(), name, &FunctionSummary::name);
 }
 
 }  // namespace riffle

@@ -204,7 +204,7 @@ void Checkpoint::Abandon() { is_running_ = false; }
 void Checkpoint::NoteInput(const InputStamps& stamps) {
   if (!is_running_) return;
   std::vector<InputStamps>& inputs = statements_[current_].inputs;
-  if (std::ranges::count(inputs, stamps) > 0) return;
+  if (std::ranges::contains(inputs, stamps)) return;
   inputs.push_back(stamps);
   Save(current_);
 }

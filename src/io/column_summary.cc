@@ -88,7 +88,7 @@ ColumnSummary Summarize(const Dataset& dataset, int column, const Tuning& tuning
 
   const int middle = files[files.size() / 2];
   double distinct = 0;
-  if (column >= dataset.stored_columns) {
+  if (dataset.IsInNoFile(column)) {
     distinct = EstimateDistinct(dataset.folder_values.at(column).column, 0);
   } else {
     const Batch sample = reader.Peek({middle, {0, dataset.extents[middle].rows}},

@@ -153,6 +153,13 @@ void RefuseAbsentTable(const Dataset& dataset) {
   });
 }
 
+bool IsAllParquet(const Dataset& dataset) {
+  if (!dataset.format.empty()) return dataset.format == "parquet";
+  return std::ranges::all_of(dataset.paths, [&parquet = FormatNamed("parquet")](const auto& path) {
+    return FormatByExtension(path) == &parquet;
+  });
+}
+
 void AddFolderColumns(Dataset& dataset, Rows files, arrow::FieldVector& fields) {
   const std::vector<Listing::FolderColumn>& columns = dataset.listing->folder_columns;
   arrow::FieldVector keys;
@@ -219,17 +226,19 @@ std::shared_ptr<const Dataset> Dataset::Open(RankContext& context,
          dataset->text ? ": it is empty" : "");
   }
   dataset->schema = arrow::schema(fields);
+  if (IsAllParquet(*dataset)) dataset->members = {fields, dataset->PlaceOf(kHiddenColumns)};
   return dataset;
 }
 
 int Dataset::PlaceOf(HiddenColumn column) const { return schema->num_fields() + column; }
 
 std::optional<HiddenColumn> Dataset::HiddenAt(int column) const {
-  if (column < schema->num_fields()) return std::nullopt;
+  if (column < schema->num_fields() || column >= PlaceOf(kHiddenColumns)) return std::nullopt;
   return static_cast<HiddenColumn>(column - schema->num_fields());
 }
 
 const std::shared_ptr<arrow::Field>& Dataset::FieldAt(int column) const {
+  if (column >= PlaceOf(kHiddenColumns)) return members.fields[column - PlaceOf(kHiddenColumns)];
   const std::optional<HiddenColumn> hidden = HiddenAt(column);
   return hidden ? HiddenFields()[*hidden] : schema->field(column);
 }
@@ -237,12 +246,17 @@ const std::shared_ptr<arrow::Field>& Dataset::FieldAt(int column) const {
 SchemaPtr Dataset::SchemaWithHidden() const {
   arrow::FieldVector fields = schema->fields();
   std::ranges::copy(HiddenFields(), std::back_inserter(fields));
+  std::ranges::copy(members.fields, std::back_inserter(fields));
   return arrow::schema(fields);
+}
+
+bool Dataset::IsInNoFile(int column) const {
+  return column >= stored_columns && column < schema->num_fields();
 }
 
 std::vector<uint32_t> AllFiles(const Listing& listing) {
   std::vector<uint32_t> files(listing.files.size());
-  std::iota(files.begin(), files.end(), 0);
+  std::ranges::iota(files, 0);
   return files;
 }
 

@@ -11,6 +11,7 @@
 #include "comm/rank_context.h"
 #include "io/hidden_columns.h"
 #include "io/listing.h"
+#include "io/struct_members.h"
 
 namespace riffle {
 
@@ -36,11 +37,14 @@ struct Dataset {
                                              std::shared_ptr<const Listing> listing,
                                              const std::vector<uint32_t>& files, Care care);
 
-  /// A scan finds the hidden columns after those of the schema.
+  /// A scan finds the hidden columns after those of the schema, and then the members.
   int PlaceOf(HiddenColumn column) const;
   std::optional<HiddenColumn> HiddenAt(int column) const;
   const std::shared_ptr<arrow::Field>& FieldAt(int column) const;
   SchemaPtr SchemaWithHidden() const;
+
+  /// Whether only folders give the column.
+  bool IsInNoFile(int column) const;
 
   std::shared_ptr<const Listing> listing;
   std::string format;
@@ -52,6 +56,7 @@ struct Dataset {
   /// The files' columns, then those that key=value folders give.
   SchemaPtr schema;
   int stored_columns = 0;  ///< How many of them some file has.
+  StructMembers members;   ///< None unless all files are Parquet, which can read them alone.
 
   /// By column, what the folders say, with a row for each file. A file that has the column wins.
   std::map<int, TypedValues> folder_values;

@@ -33,14 +33,29 @@ std::string VersionOf(const std::string& path) {
                      status.st_ctim.tv_nsec);
 }
 
+void PlaceMembers(const Dataset& dataset, OpenFile& open) {
+  if (dataset.members.fields.empty()) return;
+  open.members = {open.file->schema()->fields(), open.file->schema()->num_fields()};
+  open.places.resize(open.places.size() + dataset.members.fields.size(), -1);
+  for (const auto& [whole, first] : dataset.members.first_of) {
+    const auto stored = open.members.first_of.find(open.places[whole]);
+    if (stored == open.members.first_of.end()) continue;
+    const std::vector<int> places =
+        MatchFields(dataset.FieldAt(whole)->type()->fields(), open.TypeAt(stored->first)->fields());
+    std::ranges::transform(places, open.places.begin() + first,
+                           [&](int place) { return place < 0 ? -1 : stored->second + place; });
+  }
+}
+
 std::shared_ptr<OpenFile> Opened(const Dataset& dataset, int index,
                                  std::shared_ptr<const TableFile> file) {
   auto opened = std::make_shared<OpenFile>(index, std::move(file));
   opened->places = MatchFields(dataset.schema->fields(), opened->file->schema()->fields());
   opened->places.resize(dataset.PlaceOf(kHiddenColumns), -1);
   for (const int column : dataset.folder_columns) {
-    if (column >= dataset.stored_columns) opened->places[column] = -1;
+    if (dataset.IsInNoFile(column)) opened->places[column] = -1;
   }
+  PlaceMembers(dataset, *opened);
   int64_t rows = 0;
   for (const Extent& section : opened->file->sections()) {
     opened->section_ends.push_back(rows += section.rows);
@@ -82,6 +97,11 @@ void OpenFile::ForEachSection(RowRange rows,
                           std::min(rows.end, ends[i]) - before};
     if (inside.size() > 0) action(i, inside, before);
   }
+}
+
+const TypePtr& OpenFile::TypeAt(int place) const {
+  const arrow::FieldVector& columns = file->schema()->fields();
+  return (place < columns.size() ? columns[place] : members.fields[place - columns.size()])->type();
 }
 
 DatasetCache& DatasetCache::Of(const Dataset& dataset) {
@@ -222,7 +242,7 @@ void DatasetReader::Read(const FilePiece& piece, std::span<const int> columns, c
                       selected ? std::ssize(*selected) : read.rows);
     }
     const Column column = read.take(places[i], selected);
-    const TypePtr& from = open->file->schema()->field(stored[places[i]])->type();
+    const TypePtr& from = open->TypeAt(stored[places[i]]);
     const TypePtr to = TypeOfColumn(columns[i]);
     return from->Equals(to) ? column : Cast(Expanded(column), SpeltLike(from, to), to);
   };
@@ -285,8 +305,7 @@ ColumnBounds DatasetReader::BoundsOf(const OpenFile& file, int section, int colu
     ColumnBounds bounds = file.file->BoundsOf(section, place);
     if (bounds.range.size > 0) {
       // Merging schemas only widens types, which keeps the order of their values.
-      bounds.range =
-          Cast(bounds.range, file.file->schema()->field(place)->type(), TypeOfColumn(column));
+      bounds.range = Cast(bounds.range, file.TypeAt(place), TypeOfColumn(column));
     }
     return bounds;
   } catch (const Error&) {

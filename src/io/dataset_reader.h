@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "io/column_summary.h"
+#include "io/struct_members.h"
 #include "io/table_file.h"
 
 namespace riffle {
@@ -21,10 +22,14 @@ struct OpenFile {
   void ForEachSection(RowRange rows,
                       const std::function<void(int, RowRange, int64_t)>& action) const;
 
+  /// Of a column or member of the file.
+  const TypePtr& TypeAt(int place) const;
+
   int index;
   std::shared_ptr<const TableFile> file;
+  StructMembers members;  ///< Only if the dataset has some.
   std::vector<int64_t> section_ends;
-  std::vector<int> places;  ///< In the file, of each column of the dataset, hidden ones too; or -1.
+  std::vector<int> places;  ///< In the file, of each column that a scan may ask for; or -1.
   std::string version;      ///< Differs once the file has been replaced or changed.
 };
 

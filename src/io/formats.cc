@@ -70,7 +70,7 @@ const Format& FormatNamed(const std::string& name) {
   const std::string lower = arrow::internal::AsciiToLower(name);
   std::vector<std::string> names;
   for (const Format& format : kFormats) {
-    if (format.name == lower || std::ranges::count(format.extensions, '.' + lower) > 0) {
+    if (format.name == lower || std::ranges::contains(format.extensions, '.' + lower)) {
       return format;
     }
     names.push_back(format.name);
@@ -81,7 +81,7 @@ const Format& FormatNamed(const std::string& name) {
 const Format* FormatByExtension(const fs::path& path) {
   for (const Format& format : kFormats) {
     const std::string extension = ExtensionOf(format.is_text() ? WithoutCodec(path) : path);
-    if (std::ranges::count(format.extensions, extension) > 0) return &format;
+    if (std::ranges::contains(format.extensions, extension)) return &format;
   }
   return nullptr;
 }

@@ -19,7 +19,7 @@ std::string InUri(std::string_view path) {
   std::string escaped;
   for (const char letter : path) {
     const auto byte = static_cast<uint8_t>(letter);
-    if (byte <= ' ' || kSpecial.find(letter) != std::string_view::npos) {
+    if (byte <= ' ' || kSpecial.contains(letter)) {
       escaped += fmt::format("%{:02X}", byte);
     } else {
       escaped += letter;

@@ -22,7 +22,7 @@ std::string Escape(std::string_view text, bool escape_first) {
   for (const char letter : text) {
     const auto byte = static_cast<uint8_t>(letter);
     if (std::exchange(escape_first, false) || byte < 0x20 || byte == 0x7F ||
-        kSpecial.find(letter) != std::string_view::npos) {
+        kSpecial.contains(letter)) {
       escaped += fmt::format("%{:02X}", byte);
     } else {
       escaped += letter;

@@ -40,7 +40,7 @@ struct Entry {
 using Entries = std::vector<Entry>;
 
 bool IsData(std::string_view name) {
-  const bool names_column = name.find('=') != std::string::npos;
+  const bool names_column = name.contains('=');
   return !name.starts_with('.') && (!name.starts_with('_') || names_column);
 }
 

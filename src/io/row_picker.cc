@@ -1,5 +1,7 @@
 #include "io/row_picker.h"
 
+#include <unordered_map>
+
 #include "columns/take.h"
 
 namespace riffle {
@@ -20,20 +22,20 @@ size_t RowsWithPassingCodes(const uint32_t* __restrict codes, uint32_t rows,
 
 RowPicker::RowPicker(const std::vector<RowTest>& tests, std::vector<int> wanted)
     : wanted_(std::move(wanted)) {
+  std::unordered_map<int, int> places;
+  const auto to_place = [&](int& column) {
+    const auto [known, is_new] = places.try_emplace(column, columns_.size());
+    if (is_new) columns_.push_back(column);
+    last_steps_.resize(columns_.size());
+    column = known->second;
+    last_steps_[column] = steps_.size();
+  };
   for (const RowTest& test : tests) {
     Step step{&test, test.columns};
-    for (int& column : step.places) column = PlaceOf(column, steps_.size());
+    std::ranges::for_each(step.places, to_place);
     steps_.push_back(std::move(step));
   }
-  for (int& column : wanted_) column = PlaceOf(column, steps_.size());
-}
-
-int RowPicker::PlaceOf(int column, size_t step) {
-  const size_t place = std::ranges::find(columns_, column) - columns_.begin();
-  if (place == columns_.size()) columns_.push_back(column);
-  last_steps_.resize(columns_.size());
-  last_steps_[place] = step;
-  return static_cast<int>(place);
+  std::ranges::for_each(wanted_, to_place);
 }
 
 PoolVector<uint32_t> RowPicker::SelectByCodes(Step& step, const Column& column) {

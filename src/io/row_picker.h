@@ -31,7 +31,6 @@ class RowPicker {
     Verdicts verdicts;
   };
 
-  int PlaceOf(int column, size_t step);
   static PoolVector<uint32_t> SelectByCodes(Step& step, const Column& column);
 
   std::vector<int> columns_;

@@ -1,6 +1,7 @@
 #include "io/scan_sample.h"
 
-#include <numeric>
+#include <algorithm>
+#include <functional>
 
 #include "base/error.h"
 #include "columns/take.h"
@@ -93,7 +94,7 @@ double ArrangeTests(const DatasetReader& reader, const Splits& splits, const Tun
     std::ranges::transform(passes, trials[i].passes, passes.begin(), std::bit_and());
   }
   tests = std::move(arranged);
-  return (std::accumulate(passes.begin(), passes.end(), 0) + 0.5) / (passes.size() + 0.5);
+  return (std::ranges::fold_left(passes, 0, std::plus()) + 0.5) / (passes.size() + 0.5);
 }
 
 }  // namespace riffle

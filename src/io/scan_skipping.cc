@@ -48,7 +48,7 @@ std::vector<SizedPiece> SectionsOfFile(const DatasetReader& reader, int file,
 
 bool IsInPath(const Dataset& dataset, int column) {
   const std::optional<HiddenColumn> hidden = dataset.HiddenAt(column);
-  return hidden ? hidden == kFilePath || hidden == kFileName : column >= dataset.stored_columns;
+  return hidden ? hidden == kFilePath || hidden == kFileName : dataset.IsInNoFile(column);
 }
 
 /// A row for each file, of a column that its path gives.

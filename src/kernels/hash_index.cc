@@ -24,7 +24,7 @@ class TableIndex final : public HashIndex {
       const size_t distinct = FillShare(hashes, rows, begin, end, slot_of.data(), own_strays);
       const std::lock_guard lock(mutex);
       distinct_ += distinct;
-      strays.insert(strays.end(), own_strays.begin(), own_strays.end());
+      strays.append_range(own_strays);
     });
     for (const uint32_t i : strays) {
       const uint64_t hash = hashes[rows[i]];

@@ -1,5 +1,7 @@
 #include "kernels/key_column.h"
 
+#include <bit>
+
 #include <arrow/type.h>
 
 #include "base/simd.h"
@@ -45,7 +47,7 @@ bool LoadText(TextAt text_at, size_t offset, const uint32_t* rows, size_t count,
     const size_t begin = std::min(offset, text.size());
     const size_t left = std::min(text.size() - begin, sizeof(uint64_t));
     const uint64_t kept = ~(~uint64_t{0} >> 8 * std::min(left, KeyColumn::kTextBytesPerWord));
-    out[i] = ((__builtin_bswap64(Load<uint64_t>(text.data() + begin)) & kept) | left) ^ flip;
+    out[i] = ((std::byteswap(Load<uint64_t>(text.data() + begin)) & kept) | left) ^ flip;
     longest = std::max(longest, left);
   }
   return longest > KeyColumn::kTextBytesPerWord;

@@ -23,9 +23,10 @@ void HashValues(const Column& values, uint64_t seed, uint64_t* out) {
          Rows(values.codes(), values.size), reinterpret_cast<char*>(out));
 }
 
-/// The bytes lie all over memory, so they are fetched ahead.
+}  // namespace
+
 void ClearIfOtherBytes(const Column& a, const Column& b, uint8_t* flags) {
-  constexpr int64_t kAhead = 16;
+  constexpr int64_t kAhead = 24;  // The bytes lie all over memory.
   for (int64_t i = 0; i < a.size; ++i) {
     for (const Column* side : {&a, &b}) {
       __builtin_prefetch(side->BytesAt(std::min(i + kAhead, a.size - 1)).data());
@@ -33,8 +34,6 @@ void ClearIfOtherBytes(const Column& a, const Column& b, uint8_t* flags) {
     flags[i] &= SameBytes(a.BytesAt(i), b.BytesAt(i));
   }
 }
-
-}  // namespace
 
 Buffer EqualityKeys::Validity() const {
   Buffer all = usable;

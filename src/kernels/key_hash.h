@@ -4,6 +4,9 @@
 
 namespace riffle {
 
+/// Clears flags[i] unless row i has the same bytes in both columns. Ignores NULLs.
+void ClearIfOtherBytes(const Column& a, const Column& b, uint8_t* flags);
+
 /// Some rows' keys, for comparing by equality. There may be no columns; all rows are then equal.
 struct EqualityKeys {
   /// A byte a row: 0 if any of its keys is NULL, so that it equals nothing. Absent if none is.

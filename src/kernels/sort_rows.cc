@@ -169,8 +169,25 @@ PoolVector<uint32_t> SortRows(Keys keys) {
 
 void SortWords(std::span<uint64_t> words) {
   if (std::ranges::is_sorted(words)) return;
-  if (words.size() == 2) return std::swap(words[0], words[1]);
+  if (std::ranges::is_sorted(words, std::greater()))
+    return std::reverse(words.begin(), words.end());
   hwy::VQSort(words.data(), words.size(), hwy::SortAscending());
+}
+
+void SelectWords(std::span<uint64_t> words, std::span<const uint32_t> places) {
+  constexpr size_t kLeastWords = 256;
+  constexpr size_t kMostPlaces = 10;
+  if (words.size() < kLeastWords || places.size() > kMostPlaces) return SortWords(words);
+  size_t settled = 0;
+  for (const size_t place : places) {
+    const std::span rest = words.subspan(settled);
+    if (place == settled) {
+      std::iter_swap(rest.begin(), std::ranges::find(rest, RangeOf(rest.data(), rest.size()).min));
+    } else if (place > settled) {
+      hwy::VQSelect(rest.data(), rest.size(), place - settled, hwy::SortAscending());
+    }
+    settled = place + 1;
+  }
 }
 
 }  // namespace riffle

@@ -16,4 +16,7 @@ PoolVector<uint32_t> SortRows(Keys keys);
 /// Sorts with the widest SIMD instructions that the processor has.
 void SortWords(std::span<uint64_t> words);
 
+/// Puts in each of `places`, which ascend, the word that sorting would. Quicker while they are few.
+void SelectWords(std::span<uint64_t> words, std::span<const uint32_t> places);
+
 }  // namespace riffle

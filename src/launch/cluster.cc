@@ -112,7 +112,7 @@ Command Cluster::Start(const std::vector<std::string>& hosts, int ranks,
                          {"SLURM_OVERLAP", "1"},
                          {"SLURM_JOB_END_TIME", std::nullopt}};
   }
-  words.insert(words.end(), program.words.begin(), program.words.end());
+  words.append_range(program.words);
   command.variables.insert(program.variables.begin(), program.variables.end());
   return command;
 }
@@ -147,7 +147,7 @@ std::vector<std::string> Cluster::DropFailed(const std::string& suspect,
   live.erase(suspect);
   std::vector<std::string> doubtful;
   for (const std::string& host : hosts_) {
-    if (!allocated.empty() && std::ranges::count(allocated, host) == 0) {
+    if (!allocated.empty() && !std::ranges::contains(allocated, host)) {
       live.erase(host);
     } else if (!live.contains(host) && (host != suspect || !is_unreliable)) {
       doubtful.push_back(host);

@@ -32,7 +32,7 @@ bool BindsTasks() {
   std::istringstream lines(OutputOf({{"scontrol", "show", "config"}}, kPatience).value_or(""));
   for (std::string line; std::getline(lines, line);) {
     if (!line.starts_with("TaskPlugin ")) continue;
-    return line.find("affinity") != std::string::npos || line.find("cgroup") != std::string::npos;
+    return line.contains("affinity") || line.contains("cgroup");
   }
   return true;
 }

@@ -181,8 +181,7 @@ Supervisor::Outcome Supervisor::Launch(bool is_relaunch, const std::string& outp
   ranks.variables[launcher::kWordsVariable] = words;
   std::ranges::copy_if(job_.words | std::views::take(kMostShownWords),
                        std::back_inserter(ranks.words), [](const std::string& word) {
-                         return word.size() > 1 && word != "--" &&
-                                word.find("mca") == std::string::npos;
+                         return word.size() > 1 && word != "--" && !word.contains("mca");
                        });
   const File nowhere = File::OpenToWrite("/dev/null", "/dev/null");
   launcher.emplace(cluster_.Launch(ranks, output),

@@ -23,10 +23,10 @@ void CheckBuckets(const Plan& table, const std::vector<int>& folder_columns,
       if (const TypePtr& type = table.schema->field(column)->type(); !IsOrderable(*type)) {
         Fail("buckets cannot go by the column \"{}\", which is {}", name, SqlName(*type));
       }
-      if (std::ranges::count(folder_columns, column) > 0) {
+      if (std::ranges::contains(folder_columns, column)) {
         Fail("column \"{}\" names the partitions, so buckets cannot go by it", name);
       }
-      if (std::ranges::count(seen, column) > 0) Fail("column \"{}\" is named twice", name);
+      if (std::ranges::contains(seen, column)) Fail("column \"{}\" is named twice", name);
       seen.push_back(column);
     }
   }

@@ -27,7 +27,7 @@ PlanPtr WithFields(Node node, const arrow::FieldVector& fields) {
 template <class Node>
 PlanPtr WithMoreFields(Node node, const arrow::FieldVector& added) {
   arrow::FieldVector fields = node.input->schema->fields();
-  fields.insert(fields.end(), added.begin(), added.end());
+  fields.append_range(added);
   return WithFields(std::move(node), fields);
 }
 

@@ -51,7 +51,7 @@ PlanPtr HiddenColumnCarrier::WidenNode(const PlanPtr& plan) {
                             std::back_inserter(node.columns));
         } else if constexpr (std::is_same_v<Node, UnionNode>) {
           for (PlanPtr& input : node.inputs) input = Widen(input);
-          if (std::ranges::count(node.inputs, nullptr) > 0) return nullptr;
+          if (std::ranges::contains(node.inputs, nullptr)) return nullptr;
         } else if constexpr (kPassesColumns<Node>) {
           node.input = Widen(node.input);
           if (!node.input) return nullptr;

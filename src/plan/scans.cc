@@ -32,7 +32,7 @@ Files Evaluated(const Dataset& dataset, const ExprPtr& condition, const Files& f
         std::ranges::find(dataset.folder_columns, column) - dataset.folder_columns.begin();
     const auto& [type, all] = dataset.listing->folder_columns[key].values;
     values.columns[column] = Cast(Take(all, files), type, dataset.schema->field(column)->type());
-    if (column >= dataset.stored_columns) continue;
+    if (dataset.IsInNoFile(column)) continue;
     Files nulls;
     std::ranges::copy_if(files, std::back_inserter(nulls),
                          [&](uint32_t file) { return all.IsNull(file); });
@@ -63,7 +63,7 @@ bool AgreesWithFolders(const Dataset& dataset, int column, const Tuning& tuning)
 /// Collective.
 bool IsBelieved(RankContext& context, const Dataset& dataset, int column) {
   if (!dataset.folder_values.contains(column)) return false;
-  if (column >= dataset.stored_columns) return true;
+  if (dataset.IsInNoFile(column)) return true;
   bool agrees = false;
   try {
     agrees = context.comm.is_root() && !dataset.text &&
@@ -92,7 +92,7 @@ std::vector<const ScanNode*> ScansOf(const Plan& plan) {
 Files FilesPassing(const Dataset& dataset, const std::vector<int>& columns,
                    const ExprPtr& condition, Files files) {
   if (!condition || files.empty()) return files;
-  const auto is_known = [&](int column) { return std::ranges::count(columns, column) > 0; };
+  const auto is_known = [&](int column) { return std::ranges::contains(columns, column); };
   if (IsCall(*condition, "and")) {
     for (const ExprPtr& term : condition->args) {
       files = FilesPassing(dataset, columns, term, std::move(files));

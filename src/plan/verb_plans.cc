@@ -101,7 +101,7 @@ std::vector<int> FindFolderColumns(const Plan& table, const std::vector<std::str
       Fail("column \"{}\" is {}, which cannot name a folder", name, SqlName(type));
     }
     if (name.empty()) Fail("a column without a name cannot name a folder");
-    if (std::ranges::count(columns, column) > 0) {
+    if (std::ranges::contains(columns, column)) {
       Fail<UsageError>("column \"{}\" is named twice", name);
     }
     columns.push_back(column);

@@ -163,7 +163,7 @@ class Findings {
 
   static const char* AdviceOnSkew(const Stage& stage, Measure measure) {
     const bool broadcasts =
-        std::ranges::count(stage.operators, "broadcast", &Operator::join_strategy) > 0;
+        std::ranges::contains(stage.operators, "broadcast", &Operator::join_strategy);
     if (measure == &RankWork::rows_in && stage.name.starts_with("scan ")) {
       return "The input did not divide evenly among the ranks. `riffle repartition` rewrites it "
              "in even parts.";

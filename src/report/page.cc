@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <set>
 
@@ -51,9 +52,9 @@ std::string CommandLine(const JobProfile& job) {
   for (const std::string& word : job.command) {
     const bool is_plain = word.find_first_of(" \t\n*?;|&<>()$\"") == std::string::npos;
     line += fmt::format("{0}{1}{2}{1}", line.empty() ? "" : " ",
-                        is_plain                               ? ""
-                        : word.find('\'') == std::string::npos ? "'"
-                                                               : "\"",
+                        is_plain               ? ""
+                        : !word.contains('\'') ? "'"
+                                               : "\"",
                         word);
   }
   return CutToWidth(line, kLongestLine);
@@ -149,7 +150,7 @@ Html FindingList(const std::vector<Finding>& findings) {
 
 Html Launches(const JobProfile& job) {
   if (job.launches.size() < 2 &&
-      std::ranges::count(job.launches, Outcome::kLost, &Launch::outcome) == 0) {
+      !std::ranges::contains(job.launches, Outcome::kLost, &Launch::outcome)) {
     return {};
   }
   const double longest = std::ranges::max_element(job.launches, {}, &Launch::seconds)->seconds;
@@ -176,7 +177,7 @@ std::vector<bool> ChooseStages(const JobProfile& job, const std::vector<Finding>
     if (finding.stage) is_chosen[*finding.stage] = true;
   }
   std::vector<size_t> order(job.stages.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
     return std::pair<bool, double>(is_chosen[index], job.stages[index].seconds);
   });
@@ -223,7 +224,7 @@ Html StageDetails(const JobProfile& job, const Stage& stage) {
       .format = FormatCount,
       .items_per_value = static_cast<int64_t>(std::min(partitions.per_bar, 1e9)),
       .items = static_cast<int64_t>(std::min(partitions.count, 1e12)),
-      .total = std::accumulate(partitions.rows.begin(), partitions.rows.end(), 0.0)};
+      .total = std::ranges::fold_left(partitions.rows, 0.0, std::plus())};
   const bool changes_rows = std::ranges::any_of(stage.ranks, [](const RankWork& rank) {
     return std::abs(rank.rows_out - rank.rows_in) > 0.01 * rank.rows_in;
   });

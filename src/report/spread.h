@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 #include <vector>
 
 namespace riffle::report {
@@ -18,7 +18,7 @@ struct Spread {
     if (values.empty()) return;
     largest = std::ranges::max_element(values) - values.begin();
     most = values[largest];
-    total = std::accumulate(values.begin(), values.end(), 0.0);
+    total = std::ranges::fold_left(values, 0.0, std::plus());
     mean = total / static_cast<double>(values.size());
   }
 

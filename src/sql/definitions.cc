@@ -47,7 +47,7 @@ void Apply(Catalog& catalog, const ast::CreateFunction& create, const Place& pla
   if (exists && !create.replaces) {
     FailAt(place, "there is already a function \"{}\"; write CREATE OR REPLACE", create.name);
   }
-  if (std::ranges::count(AllFunctions(), create.name, &FunctionSummary::name) > 0) {
+  if (std::ranges::contains(AllFunctions(), create.name, &FunctionSummary::name)) {
     FailAt(place, "\"{}\" is the name of a built-in function", create.name);
   }
   if (catalog.user_functions.contains(create.name)) {

@@ -1,5 +1,7 @@
 """Aggregation, top-k and limits on inputs that make them change strategy, against DuckDB."""
 
+import math
+import random
 import signal
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from support import (
     read,
     resident_megabytes,
     riffle,
+    spark_key,
     write,
 )
 
@@ -217,3 +220,26 @@ def test_many_values_keep_to_the_budget(query, expected):
     words = ["sql", "-e", f"WITH t AS ({table}) {query}", "-o", "out.csv", "--memory", "64MB"]
     assert resident_megabytes(*words, ranks=2) < 64 + 2 * 100
     assert Path("out.csv").read_text().splitlines()[1] == expected
+
+
+@pytest.mark.parametrize("kind", [pa.int64(), pa.float64(), pa.float32()])
+def test_percentiles_of_long_lists_follow_the_sorted_values(kind):
+    rng = random.Random(2)
+    odd = [0, None] if kind == pa.int64() else [0.0, -0.0, None, math.nan, math.inf, -math.inf]
+    sizes = [1, 2, 17, 101, 1001, 20_001]
+    lists = [
+        [rng.choice(odd) if rng.random() < 0.1 else rng.randrange(-9999, 9999) for _ in range(size)]
+        + [7]
+        for size in sizes
+    ]
+    groups = [group for group, values in enumerate(lists) for _ in values]
+    write("t.parquet", g=groups, x=pa.array([x for values in lists for x in values], kind))
+    shares = [0, 0.25, 0.5, 1]
+    calls = [f"percentile_disc({p}) WITHIN GROUP (ORDER BY x) AS `{p}`" for p in shares]
+    query = f"SELECT {', '.join(calls)}, median(x) FROM 't.parquet' GROUP BY g ORDER BY g"
+    riffle("sql", "-e", query, "-o", "out.arrow")
+    for values, row in zip(lists, read("out.arrow").to_pylist(), strict=True):
+        ranked = sorted((x for x in values if x is not None), key=spark_key)
+        expected = [ranked[max(0, math.ceil(p * len(ranked)) - 1)] for p in shares]
+        expected.append((ranked[(len(ranked) - 1) // 2] + ranked[len(ranked) // 2]) / 2)
+        assert list(row.values()) == pytest.approx(expected, nan_ok=True)

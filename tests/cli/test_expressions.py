@@ -10,6 +10,7 @@ import zoneinfo
 from decimal import Decimal
 
 import document_functions
+import duckdb
 import golden
 import pyarrow as pa
 import pytest
@@ -293,3 +294,18 @@ def test_a_pattern_means_the_same_on_short_long_and_hard_texts():
             "regexp_count(s, '(?<=\\\\p{Ll})[0-9]')": [2] * 4,
         }
     )
+
+
+def test_edit_distances_match_duckdb():
+    rng = random.Random(3)
+
+    def texts():
+        lengths = [0, 1, 7, 63, 64, 65, 130]
+        return ["".join(rng.choices("abc", k=rng.choice(lengths))) for _ in range(2000)]
+
+    pairs = pa.table({"a": texts(), "b": texts()})
+    save(**pairs.to_pydict())
+    distances = [row[0] for row in duckdb.from_arrow(pairs).select("levenshtein(a, b)").fetchall()]
+    accented = "levenshtein(replace(a, 'a', 'é'), replace(b, 'a', 'é'))"
+    check({"levenshtein(a, b)": distances, accented: distances})
+    check({"levenshtein(a, b, 30)": [far if far <= 30 else -1 for far in distances]})

@@ -300,3 +300,30 @@ def test_lists_of_numbers_are_written_with_their_nulls_and_empties(tuning):
     assert read("out.parquet").to_pydict() == table.to_pydict()
     assert pl.read_parquet("out.parquet").to_dict(as_series=False) == table.to_pydict()
     assert duckdb.sql("FROM 'out.parquet'").fetchall() == duckdb.sql("FROM 'in.parquet'").fetchall()
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "arrow", "orc", "h5", "csv", "jsonl"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * FROM t WHERE public",
+        "SELECT if(public, name, NULL) AS name, if(public, code, NULL) AS code FROM t",
+        "SELECT nullif(name, 'classified') AS name, nullif(code, {secret}) AS code FROM t",
+    ],
+)
+def test_values_that_a_query_removes_are_not_in_the_files_bytes(suffix, query):
+    secret = int.from_bytes(b"SECRETED", "little")
+    public = [i % 50 != 7 for i in range(3000)]
+    write(
+        "t.parquet",
+        public=public,
+        name=[f"name {i % 9}" if shown else "classified" for i, shown in enumerate(public)],
+        code=[hash((i % 9, 1)) if shown else secret for i, shown in enumerate(public)],
+    )
+    out = Path(f"out.{suffix}")
+    words = ["--table", "t=t.parquet", "-o", out, "--compression", "none"]
+    riffle("sql", "-e", query.format(secret=secret), *words)
+    stored = out.read_bytes()
+    assert b"name 3" in stored
+    for removed in [b"classified", b"SECRETED", str(secret).encode()]:
+        assert removed not in stored

@@ -196,3 +196,26 @@ def test_a_join_without_keys_keeps_to_the_budget_when_neither_side_fits():
     assert resident_megabytes(*words(query), "--memory", "32MB", ranks=2) < 32 + 2 * 110
     assert "there is no key" in details() and "strategy: hash" in details()
     assert result() == by_duckdb(query)
+
+
+@pytest.mark.parametrize("how", ["inner", "left", "right", "full", "semi", "anti"])
+@pytest.mark.parametrize(
+    "condition",
+    ["a = x OR b = y", "(a = x AND b < y OR a = y OR b + 1 = x) AND id % 3 <> other % 3"],
+)
+def test_equalities_under_an_or_match_duckdb(how, condition):
+    def key(salt):
+        return f"nullif(hash(i, {salt}) % 40, 3)::INT"
+
+    make("l", f"i AS id, {key(1)} AS a, {key(2)} + 20 AS b", 400)
+    make("r", f"i AS other, {key(3)} + 30 AS x, {key(4)} + 45 AS y", 150)
+    rights = "" if how in ("semi", "anti") else ", other"
+    query = f"SELECT id{rights} FROM l {how} JOIN r ON {condition}"
+    assert answer(query, ranks=3, tuning=TINY) == by_duckdb(query)
+
+
+def test_equalities_under_an_or_are_not_quadratic():
+    make("l", "i AS a, -i AS b", 1_000_000)
+    make("r", "2 * i AS x, -3 * i AS y", 1_000_000)
+    # Only the first rows meet in both ways.
+    assert answer("SELECT count(*) FROM l JOIN r ON a = x OR b = y") == [(500_000 + 333_334 - 1,)]

@@ -206,3 +206,23 @@ def test_short_decimals_inside_nested_values():
     table = pa.table({"v": pa.array(values, pa.list_(pa.decimal128(18, 2)))})
     riffle("sort", write("t.parquet", table), "--by", "v", "-o", "out.parquet")
     assert pq.read_table("out.parquet")["v"].to_pylist() == [None, [], values[0], values[2]]
+
+
+@pytest.mark.parametrize("ranks", [None, 3])
+def test_the_bound_of_a_top_k_drops_no_wanted_row(ranks):
+    table = drifting_table()
+    write("t.parquet", table, row_group_size=500)
+    db = duckdb.connect()
+    db.execute("CREATE TABLE t AS FROM 't.parquet'; PRAGMA disable_optimizer")
+    queries = [
+        f"SELECT id, small, flag FROM t {where} ORDER BY {key} {way} NULLS {nulls}, id LIMIT {rows}"
+        for key in ["big", "u", "x", "money", "wide", "d", "s"]
+        for way in ["ASC", "DESC"]
+        for nulls in ["FIRST", "LAST"]
+        for where, rows in [("", 9), ("WHERE id % 97 = 0", 58), ("", 900)]
+    ]
+    words = ["sql", "--table", "t=t.parquet", "--format", "csv", "-e", ";".join(queries)]
+    results = riffle(*words, ranks=ranks, tuning=TINY).split("id,small,flag\n")[1:]
+    for query, result in zip(queries, results, strict=True):
+        ids = [int(line.split(",")[0]) for line in result.split()]
+        assert ids == [row[0] for row in db.execute(query).fetchall()], query

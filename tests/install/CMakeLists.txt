@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(sort_file CXX)
 find_package(riffle 0.1 REQUIRED)
 add_executable(sort_file sort_file.cc)

@@ -5,6 +5,7 @@
 #include "base/byte_size.h"
 #include "base/hash.h"
 #include "base/simd.h"
+#include "columns/take.h"
 #include "exec/aggregate/group_keys.h"
 
 namespace riffle {
@@ -22,6 +23,27 @@ GroupIndex::GroupIndex(const std::vector<ColumnType>& types, int redundant_bits)
     : keys_(types.begin(), types.end()), packer_(std::in_place, types, redundant_bits) {}
 
 PoolVector<uint32_t> GroupIndex::Add(const Batch& keys) {
+  constexpr int64_t kLeastRowsPerEntry = 8;
+  const Column& key = keys.columns[0];
+  if (keys.columns.size() > 1 || key.layout != Column::kCoded || key.validity ||
+      key.dictionary->size * kLeastRowsPerEntry > key.size) {
+    return AddByWords(keys);
+  }
+  const Rows codes(key.codes(), key.size);
+  if (std::exchange(dictionary_, key.dictionary) == key.dictionary) {
+    PoolVector<uint32_t> groups(keys.rows);
+    Gather(reinterpret_cast<const char*>(entry_groups_.data()), sizeof(uint32_t), codes,
+           reinterpret_cast<char*>(groups.data()));
+    if (RangeOf(groups.data(), groups.size()).max != kEmpty) return groups;
+  } else {
+    entry_groups_.assign(key.dictionary->size, kEmpty);
+  }
+  PoolVector<uint32_t> groups = AddByWords(keys);
+  for (size_t row = 0; row < codes.size(); ++row) entry_groups_[codes[row]] = groups[row];
+  return groups;
+}
+
+PoolVector<uint32_t> GroupIndex::AddByWords(const Batch& keys) {
   PoolVector<uint32_t> groups(keys.rows);
   PoolVector<uint32_t> first_rows(keys.rows + 1);
   for (;; ++seed_, Rebuild(keys.rows)) {
@@ -31,7 +53,7 @@ PoolVector<uint32_t> GroupIndex::Add(const Batch& keys) {
       keys_[i].Append(keys.columns[i], Rows(first_rows).first(size_ - before));
     }
     mostly_known_ = size_ - before < keys.rows / 32;
-    if (packer_ || std::ranges::count(SameKeys(keys, StoredKeys(), groups), 0) == 0) return groups;
+    if (packer_ || !std::ranges::contains(SameKeys(keys, StoredKeys(), groups), 0)) return groups;
     size_ = before;
     for (ValueArray& stored : keys_) stored.Truncate(before);
   }

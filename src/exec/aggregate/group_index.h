@@ -24,6 +24,7 @@ class GroupIndex {
   int64_t ByteSize() const;
 
  private:
+  PoolVector<uint32_t> AddByWords(const Batch& keys);
   Batch StoredKeys() const;
   PoolVector<uint64_t> WordsOf(const Batch& keys);
   void Rebuild(int64_t more_rows);
@@ -41,6 +42,10 @@ class GroupIndex {
   bool is_direct_ = false;
   PoolVector<uint32_t> table_;
   PoolVector<uint64_t> words_;  // Of each group, unless the table is direct.
+
+  // For a single coded key: its latest dictionary, and the group of each entry that has been seen.
+  std::shared_ptr<const Column> dictionary_;
+  PoolVector<uint32_t> entry_groups_;
 };
 
 }  // namespace riffle

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "base/simd.h"
+#include "columns/one_word.h"
 #include "columns/take.h"
-#include "exec/aggregate/group_keys.h"
 
 namespace riffle {
 namespace {
@@ -28,9 +28,11 @@ RIFFLE_SIMD Range<T> RangeOfValid(const T* values, const uint8_t* valid, size_t 
 
 template <class T>
 RIFFLE_SIMD void PackField(const T* values, const uint8_t* valid, size_t count, int dropped_bits,
-                           uint64_t base, int shift, uint64_t* __restrict words) {
+                           uint64_t base, int shift, bool is_first, uint64_t* __restrict words) {
   const auto field = [=](int64_t value) { return ((value >> dropped_bits) - base + 1) << shift; };
-  if (valid == nullptr) {
+  if (valid == nullptr && is_first) {
+    for (size_t i = 0; i < count; ++i) words[i] = field(values[i]);
+  } else if (valid == nullptr) {
     for (size_t i = 0; i < count; ++i) words[i] |= field(values[i]);
   } else {
     for (size_t i = 0; i < count; ++i) words[i] |= field(values[i]) & -uint64_t{valid[i]};
@@ -77,7 +79,7 @@ bool GroupKeyPacker::Suits(const Batch& keys) const {
 }
 
 bool GroupKeyPacker::Pack(const Batch& keys, std::span<uint64_t> words) {
-  std::ranges::fill(words, 0);
+  if (keys.columns[0].validity) std::ranges::fill(words, 0);
   bool fits = true;
   int shift = 0;
   for (size_t i = 0; i < fields_.size() && keys.rows > 0; shift += fields_[i++].bits) {
@@ -91,7 +93,8 @@ bool GroupKeyPacker::Pack(const Batch& keys, std::span<uint64_t> words) {
       field.greatest = std::max(field.greatest, int64_t{max} >> redundant_bits_);
       fits = fits && field.HoldsAll();
       if (!fits) return;
-      PackField(values, key.valid(), key.size, redundant_bits_, field.base, shift, words.data());
+      PackField(values, key.valid(), key.size, redundant_bits_, field.base, shift, i == 0,
+                words.data());
     });
   }
   return fits;

@@ -3,11 +3,11 @@
 #include <bit>
 
 #include "base/hash.h"
-#include "base/same_bytes.h"
 #include "base/simd.h"
+#include "columns/one_word.h"
 #include "columns/ordered_bits.h"
 #include "columns/take.h"
-#include "kernels/key_column.h"
+#include "kernels/key_hash.h"
 
 namespace riffle {
 namespace {
@@ -106,13 +106,10 @@ PoolVector<uint8_t> SameKeys(const Batch& keys, const Batch& other, Rows other_r
     const Column& a = keys.columns[index];
     const Column& b = other.columns[index];
     if (!HoldsWords(a)) {
-      // The other keys lie all over a table, so they are fetched ahead.
-      constexpr size_t kAhead = 24;
-      const Column others = Decoded(Take(b, other_rows));
-      ClearIfDifferent(a, b, other_rows, same.data(), [&](size_t i, size_t /*j*/) {
-        __builtin_prefetch(others.BytesAt(std::min(i + kAhead, other_rows.size() - 1)).data());
-        return SameBytes(a.BytesAt(i), others.BytesAt(i));
-      });
+      PoolVector<uint8_t> same_bytes(keys.rows, 1);
+      ClearIfOtherBytes(a, Decoded(Take(b, other_rows)), same_bytes.data());
+      ClearIfDifferent(a, b, other_rows, same.data(),
+                       [&](size_t i, size_t /*j*/) { return same_bytes[i]; });
       continue;
     }
     WithIntegers(a, [&]<class T>(const T* values) {

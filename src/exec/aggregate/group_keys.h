@@ -15,19 +15,6 @@ PoolVector<uint64_t> HashKeys(const Batch& keys, uint64_t seed);
 /// A byte for each row i: whether it equals row other_rows[i] of `other`.
 PoolVector<uint8_t> SameKeys(const Batch& keys, const Batch& other, Rows other_rows);
 
-/// Calls `action` with the values of a column of up to 8 bytes a value, as signed integers.
-template <class Action>
-void WithIntegers(const Column& column, Action action) {
-  if (column.width == 1) action(column.as<const int8_t>());
-  if (column.width == 2) action(column.as<const int16_t>());
-  if (column.width == 4) action(column.as<const int32_t>());
-  if (column.width == 8) action(column.as<const int64_t>());
-}
-
-inline bool IsOneWord(ColumnType type) {
-  return !type.is_variable() && type.kind != ColumnType::kFixedBytes && type.width <= 8;
-}
-
 /// Routes rows by their first columns, which have the given types. `depth` counts how many times
 /// these rows were routed before.
 Router KeyRouter(const std::vector<ColumnType>& key_types, uint32_t partitions, int depth);

@@ -7,7 +7,7 @@ namespace riffle {
 
 /// The columns of `left`, and then those of `right`.
 inline Batch SideBySide(Batch left, const Batch& right) {
-  left.columns.insert(left.columns.end(), right.columns.begin(), right.columns.end());
+  left.columns.append_range(right.columns);
   return left;
 }
 

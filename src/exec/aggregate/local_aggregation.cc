@@ -184,7 +184,7 @@ class LocalSource final : public Source {
     Exprs all;
     for (const Exprs& branch : branches_) {
       reducers.emplace_back(settings, branch, runs_.extents()[split].rows, sink);
-      all.insert(all.end(), branch.begin(), branch.end());
+      all.append_range(branch);
     }
     runs_.Consume(split, ColumnsOf(all), [&](const Batch& batch) {
       context_.comm.ThrowIfStopped();

@@ -21,7 +21,7 @@ void PassOn(const Bucketing& input, size_t width,
       key = std::ranges::find_if(results, [&](int result) { return is_copy(result, key); }) -
             results.begin();
     }
-    if (std::ranges::count(keys, width) == 0) output.keys.push_back(std::move(keys));
+    if (!std::ranges::contains(keys, width)) output.keys.push_back(std::move(keys));
   }
 }
 
@@ -46,7 +46,7 @@ Bucketing OfScan(const ScanNode& scan) {
   }
   // Without footers, rows are numbered by counting them in the table's order.
   std::vector<int> read = scan.filter ? ColumnsOf({scan.filter}) : std::vector<int>();
-  read.insert(read.end(), scan.columns.begin(), scan.columns.end());
+  read.append_range(scan.columns);
   const auto is_row_number = [&](int column) { return IsRowNumber(dataset.HiddenAt(column)); };
   if (!dataset.has_exact_rows && std::ranges::any_of(read, is_row_number)) return {};
   Bucketing stored{table->buckets.count, {{}}};
@@ -70,7 +70,7 @@ Bucketing OfAggregate(const AggregateNode& node, const Plan& plan) {
 /// Whether rows that match have the same hash of these columns.
 bool AreEquated(const JoinSpec& spec, const std::vector<int>& left, const std::vector<int>& right) {
   return std::ranges::equal(left, right, [&](int a, int b) {
-    return std::ranges::count(spec.keys, BySide<int>{a, b}, &JoinSpec::Key::columns) > 0 &&
+    return std::ranges::contains(spec.keys, BySide<int>{a, b}, &JoinSpec::Key::columns) &&
            spec.inputs[kLeft]->field(a)->type()->Equals(spec.inputs[kRight]->field(b)->type());
   });
 }

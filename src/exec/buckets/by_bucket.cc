@@ -51,7 +51,7 @@ class ScannedBuckets final : public Source {
     std::ranges::transform(keys_, places.begin(), [&](int key) {
       return std::ranges::find(columns, key) - columns.begin();
     });
-    const bool has_keys = std::ranges::count(places, columns.size()) == 0;
+    const bool has_keys = !std::ranges::contains(places, columns.size());
     for (const int split : SplitsOf(bucket)) {
       scan_.source->Read(split, columns, [&](Batch batch) {
         if (has_keys) Check(batch.Select(places), first_ + bucket);

@@ -4,26 +4,26 @@
 
 #include "columns/take.h"
 #include "exec/join/join_output.h"
+#include "exec/transform.h"
 #include "io/table_file.h"
 
 namespace riffle {
 namespace {
 
-class TaggedSource final : public Source {
+class TaggedSource final : public Transform {
  public:
-  TaggedSource(RankContext& context, std::unique_ptr<Source> input, Router route,
+  TaggedSource(RankContext& context, std::unique_ptr<Source> rows, SchemaPtr output, Router route,
                uint32_t partitions)
-      : Source(WithTags(input->schema()), input->splits()),
+      : Transform(std::move(rows), std::move(output)),
         tuning_(context.tuning),
-        input_(std::move(input)),
         route_(std::move(route)),
-        first_position_(FirstPosition(context, *input_)),
+        first_position_(FirstPosition(context, input())),
         // Even if all go everywhere, the copies' row numbers take no more than a few batches.
         piece_rows_(std::max<int64_t>(1, tuning_.batch_bytes / partitions)) {}
 
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     uint64_t position = SplitPosition(first_position_, split);
-    input_->Read(split, FirstIndices(input_->schema()->num_fields()), [&](const Batch& batch) {
+    input().Read(split, FirstIndices(input().schema()->num_fields()), [&](const Batch& batch) {
       for (int64_t begin = 0; begin < batch.rows; begin += piece_rows_) {
         EmitCopies(batch.Slice(begin, std::min(piece_rows_, batch.rows - begin)), position + begin,
                    [&](const Batch& copies) { sink(copies.Select(columns)); });
@@ -32,8 +32,6 @@ class TaggedSource final : public Source {
     });
   }
 
-  void Release(int split) override { input_->Release(split); }
-
  private:
   void EmitCopies(const Batch& batch, uint64_t position, const BatchSink& sink) const {
     const Grouping grouping = route_(batch, position);
@@ -41,7 +39,7 @@ class TaggedSource final : public Source {
     PoolVector<uint32_t> partitions;
     for (const Grouping::Group& group : grouping.groups) {
       const Rows own = grouping.RowsOf(group);
-      rows.insert(rows.end(), own.begin(), own.end());
+      rows.append_range(own);
       partitions.insert(partitions.end(), own.size(), group.partition);
     }
     if (rows.empty()) return;
@@ -68,7 +66,6 @@ class TaggedSource final : public Source {
   }
 
   const Tuning& tuning_;
-  std::unique_ptr<Source> input_;
   Router route_;
   uint64_t first_position_;
   int64_t piece_rows_;
@@ -86,7 +83,9 @@ SchemaPtr WithTags(const SchemaPtr& schema) {
 
 std::unique_ptr<Source> TaggedCopies(RankContext& context, std::unique_ptr<Source> input,
                                      Router route, uint32_t partitions) {
-  return std::make_unique<TaggedSource>(context, std::move(input), std::move(route), partitions);
+  const SchemaPtr tagged = WithTags(input->schema());
+  return std::make_unique<TaggedSource>(context, std::move(input), tagged, std::move(route),
+                                        partitions);
 }
 
 Router RouteByTag(uint32_t partitions) {

@@ -16,7 +16,7 @@ HashRouter::HashRouter(const PreparedJoin& join, uint32_t partitions, HotKeys ho
 
 bool HashRouter::NeedsTags(Side side) const {
   return !HotKeys::CopiesAlwaysMatch(join_) && join_.rules.KeepsAlone(side) &&
-         std::ranges::count(hot_.spread, Other(side)) > 0;
+         std::ranges::contains(hot_.spread, Other(side));
 }
 
 std::optional<Side> HashRouter::CopiedSide(uint32_t partition) const {

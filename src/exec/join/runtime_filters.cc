@@ -89,7 +89,7 @@ class Narrower {
   }
 
   bool Descend(WindowNode& node, const Plan& /*plan*/, int column, bool /*grouped*/) {
-    return std::ranges::count(node.partition, column) > 0 && Replace(node.input, column, true);
+    return std::ranges::contains(node.partition, column) && Replace(node.input, column, true);
   }
 
   bool Descend(UnionNode& node, const Plan& /*plan*/, int column, bool grouped) {

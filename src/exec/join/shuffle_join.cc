@@ -30,7 +30,7 @@ class StoredSide final : public Source {
 uint32_t CountFittingPartitions(RankContext& context, const PreparedJoin& join, Side side,
                                 const Source& source) {
   if (!join.HashesAsItIs(side) ||
-      std::ranges::count(source.hashed_by(), join.KeyColumns(side)) == 0) {
+      !std::ranges::contains(source.hashed_by(), join.KeyColumns(side))) {
     return 0;
   }
   return context.comm.PrefixSum(source.splits().size()).total;

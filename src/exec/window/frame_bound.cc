@@ -115,7 +115,7 @@ Positions FrameBound::FindByRows(const OpenPiece& open) const {
     for (int64_t i = 0; i < std::ssize(bounds); ++i) bounds[i] = std::min(bounds[i], first + i);
   } else {
     bounds.resize(open.rows.rows);
-    std::iota(bounds.begin(), bounds.end(), first);
+    std::ranges::iota(bounds, first);
   }
   return bounds;
 }

@@ -154,7 +154,7 @@ std::optional<RankLimit> LimitOf(const WindowNode& window, const std::vector<int
 
 /// Each thread keeps a few times the limit of a partition, so partitions must be much longer.
 bool Pays(RankContext& context, const RankLimit& limit) {
-  constexpr int64_t kLeastRowsPerRank = 8;
+  constexpr int64_t kLeastRowsPerRank = 24;
   const PlanPtr& input = limit.window.input;
   const int64_t groups = EstimateGroups(context, input, PartitionKeys(limit.window));
   return EstimateExtent(*input).rows / groups >= kLeastRowsPerRank * limit.ranks;

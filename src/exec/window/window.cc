@@ -82,7 +82,7 @@ PlanPtr WithGroupsJoined(const PlanPtr& rows, const WindowNode& node, const Plan
 SortNode SortFor(const WindowNode& node) {
   SortNode sort{node.input, std::vector<SortKey>(node.partition.size())};
   for (size_t i = 0; i < sort.keys.size(); ++i) sort.keys[i].column = node.partition[i];
-  sort.keys.insert(sort.keys.end(), node.order.begin(), node.order.end());
+  sort.keys.append_range(node.order);
   if (!sort.keys.empty()) return sort;
   // The sort is stable, so by a constant it only deals the rows out evenly.
   Exprs columns = AllColumns(*node.input);

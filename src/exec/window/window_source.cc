@@ -152,7 +152,7 @@ class WindowSource final : public Source {
   Survey Describe(const Batch& rows, uint32_t slot) const {
     const std::string_view later = rows.columns.back().values.view().substr(1);
     const auto later_peers = later.size() - std::ranges::count(later, kNothingNew);
-    const bool is_one_group = later.find(kNewGroup) == std::string_view::npos;
+    const bool is_one_group = !later.contains(kNewGroup);
     Survey survey = types_.Empty();
     survey.pieces = {{rows.rows, context_.comm.rank(), slot, static_cast<uint32_t>(later_peers)}};
     survey.edges = Compacted(

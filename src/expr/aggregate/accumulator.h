@@ -21,8 +21,20 @@ struct Membership {
     }
   }
 
+  /// How often each of `count` groups is in `groups`. All accumulators share one counting.
+  Rows Sizes(size_t count) const {
+    if (sizes.empty()) {
+      sizes.resize(count, 0);
+      uint32_t* __restrict counted = sizes.data();
+#pragma GCC unroll 4
+      for (const uint32_t group : groups) ++counted[group];
+    }
+    return sizes;
+  }
+
   Rows groups;
   Grouping gathered;  ///< For few groups, whose states can then stay in registers.
+  mutable PoolVector<uint32_t> sizes;
 };
 
 /// Keeps one kind of state for each of many groups. It passes over rows whose first input is NULL.

@@ -1,16 +1,19 @@
 #include "expr/aggregate/percentiles.h"
 
 #include <cmath>
+#include <numeric>
 
 #include <arrow/type.h>
 
 #include "base/error.h"
 #include "columns/nested_values.h"
+#include "columns/ordered_bits.h"
 #include "columns/take.h"
 #include "expr/aggregate/aggregate_function.h"
 #include "expr/aggregate/row_lists.h"
 #include "expr/decimal.h"
 #include "expr/types.h"
+#include "kernels/sort_rows.h"
 
 // A resolved call has the arguments (value, fractions [, weight]), or else, once the ranks are
 // known, (value, fractions, last rank, total).
@@ -35,18 +38,23 @@ bool IsDescending(const AggregateCall& call) {
   return !call.within_group.empty() && call.within_group[0].descending;
 }
 
-/// The sorted values of some groups, found by their ranks.
+/// The values of some groups, found by their ranks.
 class RankedValues {
  public:
   RankedValues(const Part& part, const Batch& states)
-      : lists_(part, states, OrderOf(part)),
-        last_ranks_(lists_.rows.rows),
+      : is_plain_(part.inputs.size() == 1 && part.inputs[0]->type->id() == arrow::Type::DOUBLE),
+        lists_(part, states, OrderOf(part)),
         totals_(states.rows, 0) {
     const std::vector<Column>& columns = lists_.rows.columns;
+    if (columns.size() == 1) {
+      std::adjacent_difference(lists_.offsets.begin() + 1, lists_.offsets.end(), totals_.begin());
+      return;
+    }
+    last_ranks_.resize(lists_.rows.rows);
     for (int64_t group = 0; group < states.rows; ++group) {
       int64_t& total = totals_[group];
       for (uint32_t row = lists_.offsets[group]; row < lists_.offsets[group + 1]; ++row) {
-        const int64_t number = columns.size() == 1 ? 1 : columns[1].as<int64_t>()[row];
+        const int64_t number = columns[1].as<int64_t>()[row];
         if (columns.size() == kRankedArguments - 1) {
           last_ranks_[row] = number;
           total = columns[2].as<int64_t>()[row];
@@ -59,26 +67,53 @@ class RankedValues {
     }
   }
 
-  const Column& values() const { return lists_.rows.columns[0]; }
   int64_t total(int64_t group) const { return totals_[group]; }
 
   /// The row of the value with this rank, from 1.
   uint32_t Find(int64_t group, int64_t rank) const {
+    if (last_ranks_.empty()) return lists_.offsets[group] + rank - 1;
     const auto begin = last_ranks_.begin();
     return std::lower_bound(begin + lists_.offsets[group], begin + lists_.offsets[group + 1] - 1,
                             rank) -
            begin;
   }
 
- private:
-  /// By rank if that is known, and otherwise by value.
-  static std::vector<SortKey> OrderOf(const Part& part) {
-    if (part.inputs.size() == kRankedArguments - 1) return {{1}};
-    return {{0}};
+  /// A column that has the right values in the rows that were `found`.
+  Column Values(PoolVector<uint32_t> found) const {
+    const Column& values = lists_.rows.columns[0];
+    if (!is_plain_) return values;
+    Column selected = Column::Fixed(sizeof(double), values.size);
+    const std::span words(selected.as<uint64_t>(), values.size);
+    std::ranges::transform(std::span(values.as<uint64_t>(), values.size), words.begin(),
+                           [](uint64_t bits) {
+                             const uint64_t canonical = CanonicalFloat(bits);
+                             return OrderedFloat(canonical == 0 ? bits : canonical);
+                           });
+    std::ranges::sort(found);
+    auto next = found.begin();
+    for (size_t group = 0; group < totals_.size(); ++group) {
+      const uint32_t first = lists_.offsets[group];
+      const auto places = next;
+      for (; next != found.end() && *next < lists_.offsets[group + 1]; ++next) *next -= first;
+      const std::span list = words.subspan(first, totals_[group]);
+      SelectWords(list, {places, next});
+      for (auto place = places; place != next; ++place) {
+        if (place == places || *place != place[-1]) list[*place] = FloatFromOrdered(list[*place]);
+      }
+    }
+    return selected;
   }
 
+ private:
+  /// By rank if that is known, and otherwise by value. Plain doubles need no sorting.
+  std::vector<SortKey> OrderOf(const Part& part) const {
+    if (is_plain_) return {};
+    return {{part.inputs.size() == kRankedArguments - 1 ? 1 : 0}};
+  }
+
+  bool is_plain_;
   RowLists lists_;
-  PoolVector<int64_t> last_ranks_;
+  PoolVector<int64_t> last_ranks_;  // Empty if each value counts once.
   PoolVector<int64_t> totals_;
 };
 
@@ -163,8 +198,10 @@ Recipe Percentile(const AggregateCall& call) {
             const RankedValues ranked(part, states);
             const Choices choices =
                 Choose(ranked, states.rows, fractions, kInterpolates, descending);
-            return ByGroup(Interpolate(ranked.values(), type, choices), type, choices.offsets,
-                           as_arrays);
+            PoolVector<uint32_t> found = choices.lower;
+            found.append_range(choices.upper);
+            return ByGroup(Interpolate(ranked.Values(std::move(found)), type, choices), type,
+                           choices.offsets, as_arrays);
           }};
 }
 

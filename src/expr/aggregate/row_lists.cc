@@ -12,6 +12,17 @@
 namespace riffle {
 namespace {
 
+/// Most pieces are one packed number, for which a call would cost more than the copy.
+void CopyExactly(char* out, const char* in, size_t bytes) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  if (bytes >= kWord && bytes <= 2 * kWord) {
+    Store(out, Load<uint64_t>(in));
+    Store(out + bytes - kWord, Load<uint64_t>(in + bytes - kWord));
+  } else {
+    std::memcpy(out, in, bytes);
+  }
+}
+
 /// Logs the packed elements as they come, and brings those of a group together at the end.
 class ListAccumulator final : public Accumulator {
  public:
@@ -19,14 +30,17 @@ class ListAccumulator final : public Accumulator {
 
   void Grow(int64_t groups) override { groups_ = groups; }
 
+  void Update(const Batch& inputs, const Membership& membership) override {
+    const Column elements = Packed(ElementsOf(inputs), *element_type_);
+    membership.ForEach([&](uint32_t row, uint32_t group) {
+      if (!inputs.columns[0].IsNull(row)) Log(elements.texts()[row], group);
+    });
+  }
+
   void Merge(const Batch& states, const Membership& membership) override {
     membership.ForEach([&](uint32_t row, uint32_t group) {
       const std::string_view list = states.columns[0].BytesAt(row);
-      const size_t bytes = list.size() - kMarkerBytes;
-      if (bytes == 0) return;
-      log_.Append(list.substr(1, bytes));
-      if (pieces_.empty() || pieces_.back().group != group) pieces_.push_back({group, 0});
-      pieces_.back().bytes += bytes;
+      if (list.size() > kMarkerBytes) Log(list.substr(1, list.size() - kMarkerBytes), group);
     });
   }
 
@@ -38,7 +52,7 @@ class ListAccumulator final : public Accumulator {
     for (size_t& end : ends) lists.data()[end++] = packed::kPresent;
     const char* in = log_.view().data();
     for (const Piece& piece : pieces_) {
-      std::memcpy(lists.data() + ends[piece.group], in, piece.bytes);
+      CopyExactly(lists.data() + ends[piece.group], in, piece.bytes);
       ends[piece.group] += piece.bytes;
       in += piece.bytes;
     }
@@ -55,9 +69,7 @@ class ListAccumulator final : public Accumulator {
       if (!inputs.columns[0].IsNull(row)) kept.push_back(row);
     }
     const Batch rows = std::ssize(kept) == inputs.rows ? inputs : Take(inputs, kept);
-    const Column elements =
-        rows.columns.size() == 1 ? rows.columns[0] : MakeStructs(rows, *element_type_);
-    return {inputs.rows, {MakeLists(offsets, elements, *element_type_)}};
+    return {inputs.rows, {MakeLists(offsets, ElementsOf(rows), *element_type_)}};
   }
 
  private:
@@ -67,6 +79,16 @@ class ListAccumulator final : public Accumulator {
     uint32_t group;
     size_t bytes;
   };
+
+  Column ElementsOf(const Batch& inputs) const {
+    return inputs.columns.size() == 1 ? inputs.columns[0] : MakeStructs(inputs, *element_type_);
+  }
+
+  void Log(std::string_view elements, uint32_t group) {
+    log_.Commit(CopyPadded(log_.Reserve(elements.size()), elements));
+    if (pieces_.empty() || pieces_.back().group != group) pieces_.push_back({group, 0});
+    pieces_.back().bytes += elements.size();
+  }
 
   TypePtr element_type_;
   int64_t groups_ = 0;

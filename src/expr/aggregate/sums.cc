@@ -34,9 +34,10 @@ struct ExactSum {
   static constexpr State kNoRows{0, 0};
   static constexpr State kOneRow{0, 0};
   static constexpr size_t kInputs = 1;
-  static void Merge(State& state, const State& later) {
+  static constexpr bool kIsSparse = true;
+  static void Merge(auto&& state, const State& later) {
     auto& [sum, wraps] = state;
-    wraps += get<1>(later);
+    if (get<1>(later) != 0) wraps += get<1>(later);
     Word wrapped;
     if (__builtin_add_overflow(sum, get<0>(later), &wrapped)) [[unlikely]] {
       wraps += get<0>(later) < 0 ? -1 : 1;
@@ -45,10 +46,17 @@ struct ExactSum {
   }
 };
 
+struct SumOfInts : ExactSum<int64_t> {
+  using Input = int32_t;
+};
+
 Part SumPart(const ExprPtr& value) {
   if (IsFloat(value->type)) return FoldPart<FloatSum>("sum", {value});
+  const bool is_widened = IsCall(*value, "cast") && value->type->id() == arrow::Type::INT64 &&
+                          value->args[0]->type->id() == arrow::Type::INT32;
+  if (is_widened) return FoldPart<SumOfInts>("sum", value->args);
   const int width = TypeOf(*value->type).width;
-  if (width == 4) return FoldPart<ExactSum<int32_t>>("sum", {value});
+  if (width == 4) return FoldPart<SumOfInts>("sum", {value});
   if (width == 8) return FoldPart<ExactSum<int64_t>>("sum", {value});
   return FoldPart<ExactSum<Int128>>("sum", {value});
 }
@@ -134,7 +142,8 @@ Column DoubleAverages(const Batch& states, bool is_exact) {
 
 Recipe AverageOf(AggregateCall call, const ExprPtr& value) {
   const TypePtr& type = value->type;
-  const std::vector<Part> parts = {SumPart(value), CountPart({value})};
+  const Part sum = SumPart(value);
+  const std::vector<Part> parts = {sum, CountPart(sum.inputs)};
   if (IsFloat(type) || IsInteger(type)) {
     return {arrow::float64(), parts, [is_exact = IsInteger(type)](const Batch& states) {
               return DoubleAverages(states, is_exact);

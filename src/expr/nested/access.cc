@@ -109,11 +109,15 @@ Resolver ElementOrValue(Outside outside) {
 ExprPtr Size(Request& call) {
   if (!IsMap(call.type(0))) RequireArray(call, 0);
   const packed::Skipper skipper(*ElementOf(call.type(0)));
-  return call.Finish(arrow::int32(), PackedKernel([skipper](const PackedRow& row, ByteWriter& out) {
-                       int64_t size = 0;
-                       skipper.ForEachIn(row[0], [&](std::string_view /*element*/) { ++size; });
-                       PutInteger(size, sizeof(int32_t), out);
-                     }));
+  return call.Finish(arrow::int32(), [skipper](const Inputs& in) {
+    Column sizes = Column::Fixed(sizeof(int32_t), in.rows);
+    for (int64_t row = 0; row < in.rows; ++row) {
+      int32_t size = 0;
+      if (!in.IsNull(row)) skipper.ForEachIn(in.columns[0].BytesAt(row), [&](auto) { ++size; });
+      sizes.as<int32_t>()[row] = size;
+    }
+    return sizes;
+  });
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ Resolver Searching(Search search, const TypePtr& result = nullptr) {
 }
 
 void Contains(const Elements& elements, std::string_view key, ByteWriter& out) {
-  const bool found = std::ranges::find(elements, key, &Element::key) != elements.end();
+  const bool found = std::ranges::contains(elements, key, &Element::key);
   if (!found && std::ranges::any_of(elements, &Element::is_null)) return out.Append(kNull);
   PutBoolean(found, out);
 }

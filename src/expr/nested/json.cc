@@ -51,7 +51,7 @@ void RequireJson(Request& call, size_t texts) {
   const Request standard{"json", {call.args[0]}};
   call.args[0] = standard.Finish(arrow::utf8(), [](const Inputs& in) {
     const Column json = in.Expanded(0);
-    const auto has_quote = [](Text text) { return text.find('\'') != Text::npos; };
+    const auto has_quote = [](Text text) { return text.contains('\''); };
     return AnyText(json, has_quote) ? RewriteTexts(json, AppendWithDoubleQuotes) : json;
   });
 }

@@ -103,12 +103,12 @@ void ElementSet::Clear() {
 }
 
 bool ElementSet::Contains(std::string_view key) const {
-  return std::ranges::find(few_, key) != few_.end() || (!many_.empty() && many_.contains(key));
+  return std::ranges::contains(few_, key) || (!many_.empty() && many_.contains(key));
 }
 
 bool ElementSet::Add(std::string_view key) {
   constexpr size_t kFew = 12;
-  if (std::ranges::find(few_, key) != few_.end()) return false;
+  if (std::ranges::contains(few_, key)) return false;
   if (few_.size() == kFew) return many_.insert(key).second;
   few_.push_back(key);
   return true;

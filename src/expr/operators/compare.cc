@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "base/same_bytes.h"
 #include "columns/nested_codec.h"
 #include "columns/ordered_bits.h"
 #include "columns/take.h"
@@ -85,7 +86,9 @@ Column Compare(Relation relation, const TypePtr& type, const Column& a, const Co
   const bool has_floats = held.kind == ColumnType::kNested && HoldsFloats(*type);
   const Column x = has_floats ? WithCanonicalFloats(a, type) : a;
   const Column y = has_floats ? WithCanonicalFloats(b, type) : b;
-  if (relation == Relation::kEqual) return CompareBytes(x, y, rows, std::equal_to());
+  if (relation == Relation::kEqual) {
+    return CompareBytes(x, y, rows, [](Text left, Text right) { return SameBytes(left, right); });
+  }
   return CompareBytes(x, y, rows, [&](Text left, Text right) {
     const std::strong_ordering order = is_bytes ? left <=> right : OrderOfWide(left, right);
     return relation == Relation::kLess ? order < 0 : order <= 0;

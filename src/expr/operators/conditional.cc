@@ -45,6 +45,10 @@ PoolVector<uint32_t> TakeFlagged(PoolVector<uint32_t>& rows, const Buffer& flags
   if (flags.size() == 1) {
     return *flags.data() != 0 ? std::exchange(rows, {}) : PoolVector<uint32_t>();
   }
+  if (rows.back() + 1 == rows.size()) {
+    rows = RowsWhere(flags.view(), 0);
+    return RowsWhere(flags.view(), 1);
+  }
   PoolVector<uint32_t> taken(rows.size());
   const uint8_t* flag = flags.as<uint8_t>();
   uint32_t* flagged = taken.data();
@@ -59,7 +63,27 @@ PoolVector<uint32_t> TakeFlagged(PoolVector<uint32_t>& rows, const Buffer& flags
   return taken;
 }
 
+/// Whether a CASE gives one value or NULL, and that value costs little for rows that do not want
+/// it.
+bool OnlyMasks(const Expr& call, const Scope& scope) {
+  const Expr& last = *call.args.back();
+  const bool is_null_otherwise =
+      call.args.size() == 2 ||
+      (call.args.size() == 3 && last.kind == Expr::kLiteral && last.value.IsNull(0));
+  return is_null_otherwise && !TypeOf(*call.type).is_variable() && !RunsUserCode(*call.args[1]) &&
+         !scope.ShouldNarrow(*call.args[1], scope.rows() / 2);
+}
+
 Column Case(const Expr& call, Scope& scope) {
+  if (OnlyMasks(call, scope)) {
+    const Column truth = Broadcast(scope.Get(*call.args[0]), scope.rows());
+    Column values = Broadcast(scope.Get(*call.args[1]), scope.rows());
+    const Buffer chosen = BothValid(truth.values, truth.validity);
+    if (chosen.view().find('\0') != std::string_view::npos) {
+      values.validity = BothValid(values.validity, chosen);
+    }
+    return values;
+  }
   Patchwork result(scope.rows());
   PoolVector<uint32_t> left = FirstRows(scope.rows());
   for (size_t i = 0; i < call.args.size() && !left.empty(); i += 2) {

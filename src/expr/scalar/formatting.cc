@@ -27,16 +27,16 @@ struct NumberFormat {
     if (semicolon != Text::npos) Split(pattern.substr(semicolon + 1), negative);
     const Text whole = digits.substr(0, digits.find('.'));
     const Text fraction = digits.substr(std::min(whole.size() + 1, digits.size()));
-    if (digits.empty() || positive[1].starts_with('E') || pattern.find('\'') != Text::npos ||
+    if (digits.empty() || positive[1].starts_with('E') || pattern.contains('\'') ||
         fraction.find_first_of(",.") != Text::npos) {
       Fail("format_number does not support the pattern '{}'", Printable(pattern));
     }
-    group = whole.find(',') == Text::npos ? 0 : whole.size() - whole.rfind(',') - 1;
+    group = !whole.contains(',') ? 0 : whole.size() - whole.rfind(',') - 1;
     least_whole = std::ranges::count(whole, '0');
     least_places = std::ranges::count(fraction, '0');
     most_places = fraction.size();
     if (least_whole + least_places == 0 && !whole.empty()) least_whole = 1;
-    shift = pattern.find('%') == Text::npos ? 0 : 2;
+    shift = !pattern.contains('%') ? 0 : 2;
   }
 
   using Affixes = std::array<std::string, 2>;
@@ -119,7 +119,7 @@ struct Directive {
     if (!text.done()) letter = text.Take(1)[0];
   }
 
-  bool Has(char flag) const { return flags.find(flag) != Text::npos; }
+  bool Has(char flag) const { return flags.contains(flag); }
   char kind() const { return static_cast<char>(letter | 0x20); }
 
   std::optional<int64_t> index;

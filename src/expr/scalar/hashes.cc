@@ -12,20 +12,32 @@
 namespace riffle {
 namespace {
 
-/// Fetching an algorithm takes longer than hashing a value, so each is fetched once.
+/// Setting an algorithm up takes longer than hashing a value, so each thread does it once.
 template <int kBits>
 void AppendDigest(ByteWriter& out, Bytes bytes) {
   static const std::string kName = kBits == 128   ? "MD5"
                                    : kBits == 160 ? "SHA1"
                                                   : fmt::format("SHA{}", kBits);
-  static const EVP_MD* const kAlgorithm = EVP_MD_fetch(nullptr, kName.c_str(), nullptr);
+  thread_local const auto kContext = [] {
+    std::shared_ptr<EVP_MD_CTX> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+    if (EVP_DigestInit_ex2(context.get(), EVP_get_digestbyname(kName.c_str()), nullptr) != 1) {
+      Fail("this machine's OpenSSL does not compute {}", kName);
+    }
+    return context;
+  }();
   std::array<uint8_t, kBits / 8> digest{};
-  if (kAlgorithm == nullptr ||
-      EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, kAlgorithm, nullptr) != 1) {
-    Fail("this machine's OpenSSL does not compute {}", kName);
+  if (EVP_DigestInit_ex2(kContext.get(), nullptr, nullptr) != 1 ||
+      EVP_DigestUpdate(kContext.get(), bytes.data(), bytes.size()) != 1 ||
+      EVP_DigestFinal_ex(kContext.get(), digest.data(), nullptr) != 1) {
+    Fail("OpenSSL failed to compute {}", kName);
   }
   constexpr Text kDigits = "0123456789abcdef";
-  for (const uint8_t byte : digest) out.Put(std::array{kDigits[byte >> 4], kDigits[byte & 15]});
+  char* place = out.Reserve(2 * digest.size());
+  for (const uint8_t byte : digest) {
+    *place++ = kDigits[byte >> 4];
+    *place++ = kDigits[byte & 15];
+  }
+  out.Commit(place);
 }
 
 bool Sha2(ByteWriter& out, Bytes bytes, int32_t bits) {

@@ -32,7 +32,7 @@ std::string FieldFunction(const std::string& name) {
       {"second", {"second", "s", "sec", "seconds", "secs"}}};
   std::vector<std::string> known;
   for (const auto& [function, names] : kNames) {
-    if (std::ranges::find(names, name) != names.end()) return function;
+    if (std::ranges::contains(names, name)) return function;
     known.push_back(names[0]);
   }
   Fail("there is no field \"{}\" to extract{}", Printable(name), Suggest(name, known));

@@ -168,8 +168,7 @@ void ReplaceMatches(ByteWriter& out, const Regex& regex, Text text, Text replace
   const size_t skipped = SkipCharacters(text, 0, start - 1);
   const char* done = text.data();
   if (start == 1 || skipped < text.size()) {
-    const std::span<Text> groups =
-        GroupsUpTo(regex, replacement.find('$') == Text::npos ? 0 : INT32_MAX);
+    const std::span<Text> groups = GroupsUpTo(regex, !replacement.contains('$') ? 0 : INT32_MAX);
     regex.ForEachMatch(text.substr(skipped), groups, [&] {
       out.Append({std::exchange(done, groups[0].end()), groups[0].begin()});
       AppendReplacement(replacement, regex, groups, out);

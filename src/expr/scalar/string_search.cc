@@ -1,3 +1,4 @@
+#include <array>
 #include <numeric>
 
 #include "expr/families.h"
@@ -76,11 +77,37 @@ int32_t FindInSet(Text sought, Text list) {
   }
 }
 
-int32_t Levenshtein(Text a, Text b, int32_t most) {
+/// Myers's algorithm holds a column of the table as two words: where it rises, and where it falls.
+/// `pattern` has 1 to 64 characters, all ASCII.
+int32_t DistanceByBits(Text pattern, Text text) {
+  const size_t length = pattern.size();
+  std::array<uint64_t, 128> places{};
+  for (size_t i = 0; i < length; ++i) places[pattern[i]] |= uint64_t{1} << i;
+  auto distance = static_cast<int32_t>(length);
+  uint64_t rises = ~uint64_t{0};
+  uint64_t falls = 0;
+  while (!text.empty()) {
+    const Text character = PopFirst(text);
+    const bool is_ascii = character.size() == 1 && (character[0] & 0x80) == 0;
+    const uint64_t matches = (is_ascii ? places[character[0]] : 0) | falls;
+    const uint64_t diagonal = (((matches & rises) + rises) ^ rises) | matches;
+    const uint64_t gains = falls | ~(diagonal | rises);
+    const uint64_t losses = rises & diagonal;
+    distance += static_cast<int32_t>((gains >> (length - 1) & 1) - (losses >> (length - 1) & 1));
+    rises = losses << 1 | ~(diagonal | gains << 1 | 1);
+    falls = diagonal & (gains << 1 | 1);
+  }
+  return distance;
+}
+
+int32_t EditDistance(Text a, Text b) {
+  const auto fits_word = [](Text text) { return text.size() - 1 < 64 && IsAscii(text); };
+  if (fits_word(a)) return DistanceByBits(a, b);
+  if (fits_word(b)) return DistanceByBits(b, a);
   std::vector<Text> characters;
   while (!b.empty()) characters.push_back(PopFirst(b));
   std::vector<int32_t> costs(characters.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
+  std::ranges::iota(costs, 0);
   while (!a.empty()) {
     const Text character = PopFirst(a);
     int32_t diagonal = costs[0]++;
@@ -89,7 +116,12 @@ int32_t Levenshtein(Text a, Text b, int32_t most) {
       diagonal = std::exchange(costs[i], std::min({replaced, costs[i] + 1, costs[i - 1] + 1}));
     }
   }
-  return costs.back() <= most ? costs.back() : -1;
+  return costs.back();
+}
+
+int32_t Levenshtein(Text a, Text b, int32_t most) {
+  const int32_t distance = EditDistance(a, b);
+  return distance <= most ? distance : -1;
 }
 
 }  // namespace

@@ -147,7 +147,9 @@ ExprPtr ResolveConcatWithSeparator(Request& call) {
 ExprPtr ResolveReverse(Request& call) {
   if (IsArray(call.type(0))) return Call("array_reverse", call.args);
   return RowWise([](ByteWriter& out, Text text) {
-    while (!text.empty()) out.Append(PopLast(text));
+    char* place = out.Reserve(text.size());
+    while (!text.empty()) place = CopyPadded(place, PopLast(text));
+    out.Commit(place);
   })(call);
 }
 

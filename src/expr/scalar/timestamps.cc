@@ -46,7 +46,8 @@ struct Unit {
   int64_t FirstDay(int64_t days) const {
     if (months == 0) return days - Weekday(days);
     const CivilDate date = CivilFromDays(days);
-    return DaysFromCivil({date.year, date.month - (date.month - 1) % months, 1});
+    if (months == 1) return days - date.day + 1;
+    return DaysFromCivil({date.year, months == 12 ? 1 : date.month - (date.month - 1) % 3, 1});
   }
 
   int months = 0;

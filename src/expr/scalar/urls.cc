@@ -60,7 +60,7 @@ bool IsLegal(MaybeText part, Text marks) {
     const char letter = text[i];
     const bool is_plain = IsAlphanumeric(letter) || (letter & 0x80) != 0 ||
                           Text("_-!.~'()*;:@&=+$,/").find(letter) != Text::npos ||
-                          marks.find(letter) != Text::npos;
+                          marks.contains(letter);
     if (!is_plain && (letter != '%' || !EscapedByte(text.substr(i)))) return false;
   }
   return true;

@@ -106,7 +106,7 @@ Recipe RecipeOf(const DefinitionPtr& definition, const TypePtr& result, const Ag
   constexpr int64_t kSmallStateBytes = 128;
   Exprs inputs = call.args;
   // FILTER makes the inputs NULL, so one must be a value that the function does not take NULL for.
-  if (std::ranges::count(definition->parameters.take_null, false) == 0) {
+  if (!std::ranges::contains(definition->parameters.take_null, false)) {
     inputs.push_back(BoolLiteral(true));
   }
   const Part part{.kind = call.name,

@@ -11,7 +11,7 @@ namespace {
 UserFunction Define(const UserName& name, const Parameters& parameters, const TypePtr& result,
                     Compute compute, FunctionOptions options) {
   Kernel kernel;
-  kernel.traits = {.propagates_null = std::ranges::count(parameters.take_null, true) == 0,
+  kernel.traits = {.propagates_null = !std::ranges::contains(parameters.take_null, true),
                    .can_fail = true,
                    .runs_user_code = true,
                    .is_deterministic = options.is_deterministic};

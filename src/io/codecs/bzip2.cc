@@ -24,7 +24,7 @@ constexpr size_t kMostBlockBytes = 2400 * kKiB;  // 900,000 symbols of 20 bits, 
 
 /// Up to 56 bits of padded bytes.
 uint64_t BitsAt(const char* bytes, size_t bit, int count) {
-  return __builtin_bswap64(Load<uint64_t>(bytes + bit / 8)) << (bit % 8) >> (64 - count);
+  return std::byteswap(Load<uint64_t>(bytes + bit / 8)) << (bit % 8) >> (64 - count);
 }
 
 /// The first mark of either kind that starts at `bit` or later.
@@ -56,13 +56,13 @@ Buffer AsStream(const char* bytes, size_t begin, size_t end) {
   ByteWriter out;
   out.Append(kStreamHeader);
   size_t bit = begin;
-  for (; bit + 32 <= end; bit += 32) out.Put(__builtin_bswap32(BitsAt(bytes, bit, 32)));
+  for (; bit + 32 <= end; bit += 32) out.Put(std::byteswap<uint32_t>(BitsAt(bytes, bit, 32)));
   const int left = end - bit;
   __uint128_t last = left == 0 ? 0 : BitsAt(bytes, bit, left);
   last = (last << kMarkBits | kEndMark) << kCrcBits | BitsAt(bytes, begin + kMarkBits, kCrcBits);
   last <<= 128 - (left + kMarkBits + kCrcBits);
-  out.Put(__builtin_bswap64(last >> 64));
-  out.Put(__builtin_bswap64(last));
+  out.Put(std::byteswap<uint64_t>(last >> 64));
+  out.Put(std::byteswap<uint64_t>(last));
   return out.Finish();
 }
 

@@ -22,7 +22,7 @@ const Codec* CodecNamed(const std::string& name) {
   if (lower == "none" || lower == "uncompressed") return nullptr;
   std::vector<std::string> names = {"none"};
   for (const Codec* codec : AllCodecs()) {
-    if (codec->name == lower || std::ranges::count(codec->extensions, '.' + lower) > 0) {
+    if (codec->name == lower || std::ranges::contains(codec->extensions, '.' + lower)) {
       return codec;
     }
     names.push_back(codec->name);
@@ -33,7 +33,7 @@ const Codec* CodecNamed(const std::string& name) {
 const Codec* CodecByExtension(const fs::path& path) {
   const std::string extension = arrow::internal::AsciiToLower(path.extension().native());
   for (const Codec* codec : AllCodecs()) {
-    if (std::ranges::count(codec->extensions, extension) > 0) return codec;
+    if (std::ranges::contains(codec->extensions, extension)) return codec;
   }
   return nullptr;
 }

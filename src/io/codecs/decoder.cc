@@ -1,5 +1,7 @@
 #include "io/codecs/decoder.h"
 
+#include <bit>
+
 #include "base/byte_size.h"
 #include "base/error.h"
 
@@ -49,7 +51,7 @@ uint64_t FileCursor::TakeLittleEndian(int bytes) {
 }
 
 uint64_t FileCursor::TakeBigEndian(int bytes) {
-  return __builtin_bswap64(TakeLittleEndian(bytes)) >> (64 - 8 * bytes);
+  return std::byteswap<uint64_t>(TakeLittleEndian(bytes)) >> (64 - 8 * bytes);
 }
 
 size_t Decoder::Read(char* out, size_t size) {

@@ -78,7 +78,7 @@ bool MayStartBlock(const char* bytes, int shift) {
 
 TracedWindow UnknownWindow() {
   TracedWindow window(kDeflateWindowBytes);
-  std::iota(window.begin(), window.end(), 256);
+  std::ranges::iota(window, 256);
   return window;
 }
 

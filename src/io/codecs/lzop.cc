@@ -5,6 +5,8 @@
 #include <lzo/lzo1x.h>
 #endif
 
+#include <bit>
+
 #include "base/byte_size.h"
 #include "base/error.h"
 #include "io/codecs/codec.h"
@@ -54,7 +56,7 @@ struct BlockHeader {
     if ((flags & kTextAdler) != 0) adler = input.TakeBigEndian(4);
     if ((flags & kTextCrc) != 0) crc = input.TakeBigEndian(4);
     if (data_bytes < text_bytes) {
-      input.Take(4 * __builtin_popcount(flags & (kDataAdler | kDataCrc)));
+      input.Take(4 * std::popcount<uint32_t>(flags & (kDataAdler | kDataCrc)));
     }
   }
 

@@ -131,7 +131,7 @@ std::vector<int64_t> FindHadoopBlocks(const fs::path& path, int64_t spacing) {
 void CompressHadoop(std::string_view text, ByteWriter& out) {
   if (text.empty()) return;
   const auto [header, size] = AppendBlock(text, 8, out);
-  Store(Store(header, __builtin_bswap32(text.size())), __builtin_bswap32(size));
+  Store(Store(header, std::byteswap<uint32_t>(text.size())), std::byteswap<uint32_t>(size));
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ Table AnnDataTable(const Object& group) {
   CheckVersion(group, {"0.1.", "0.2."});
   std::vector<std::string> names = group.Texts("column-order");
   const std::optional<std::string> index = group.Text("_index");
-  if (index && std::ranges::count(names, *index) == 0) names.insert(names.begin(), *index);
+  if (index && !std::ranges::contains(names, *index)) names.insert(names.begin(), *index);
   Table table;
   for (const std::string& name : names) {
     const Object element = group.At(name);

@@ -26,9 +26,9 @@ RIFFLE_SIMD void SwapBytes(const char* __restrict in, int64_t count, Bits* __res
   for (int64_t i = 0; i < count; ++i) {
     const auto bits = Load<Bits>(in + i * sizeof(Bits));
     if constexpr (sizeof(Bits) == 8) {
-      out[i] = __builtin_bswap64(bits);
+      out[i] = std::byteswap<uint64_t>(bits);
     } else {
-      out[i] = __builtin_bswap32(bits) >> (32 - 8 * sizeof(Bits));
+      out[i] = std::byteswap<uint32_t>(bits) >> (32 - 8 * sizeof(Bits));
     }
   }
 }

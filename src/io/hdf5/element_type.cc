@@ -197,7 +197,7 @@ class Describer {
     // The library tells the layout in memory, for which it has moved up all that follows a value
     // of variable length.
     std::vector<int> order(members.size());
-    std::iota(order.begin(), order.end(), 0);
+    std::ranges::iota(order, 0);
     std::ranges::sort(order, {}, [&](int i) { return members[i].offset; });
     int64_t growth = 0;
     for (const int i : order) {

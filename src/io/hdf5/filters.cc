@@ -1,6 +1,7 @@
 #include "io/hdf5/filters.h"
 
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <map>
 #include <span>
@@ -63,12 +64,12 @@ int64_t Zstd(std::string_view in, std::span<char> out) {
 /// The whole size and that of a block, then each block after its stored size, all big-endian.
 int64_t Lz4(std::string_view in, std::span<char> out) {
   ByteReader reader(in);
-  const uint64_t size = __builtin_bswap64(reader.Get<uint64_t>());
-  const uint64_t block_size = __builtin_bswap32(reader.Get<uint32_t>());
+  const uint64_t size = std::byteswap(reader.Get<uint64_t>());
+  const uint64_t block_size = std::byteswap(reader.Get<uint32_t>());
   if (size > out.size()) return kNeedsRoom;
   for (uint64_t done = 0; done < size; done += block_size) {
     const auto wanted = static_cast<int>(std::min(block_size, size - done));
-    const std::string_view block = reader.Take(__builtin_bswap32(reader.Get<uint32_t>()));
+    const std::string_view block = reader.Take(std::byteswap(reader.Get<uint32_t>()));
     if (block.size() == wanted) {
       std::ranges::copy(block, &out[done]);
     } else if (LZ4_decompress_safe(block.data(), &out[done], static_cast<int>(block.size()),
@@ -126,7 +127,7 @@ RIFFLE_SIMD std::pair<uint32_t, uint32_t> FletcherSums(std::string_view bytes) {
     uint32_t sum = 0;
     uint32_t weighted = 0;
     for (size_t i = 0; i < count; ++i) {
-      const uint32_t word = __builtin_bswap16(Load<uint16_t>(data + 2 * i));
+      const uint32_t word = std::byteswap(Load<uint16_t>(data + 2 * i));
       sum += word;
       weighted += word * (count - static_cast<uint32_t>(i));
     }
@@ -152,7 +153,8 @@ Buffer WithoutChecksum(const Buffer& stored) {
     return sums.first == plain % 65535 && sums.second == running % 65535;
   };
   // Libraries before 1.6.3 swapped the bytes.
-  if (!matches(low, high) && !matches(__builtin_bswap16(low), __builtin_bswap16(high))) {
+  if (!matches(low, high) &&
+      !matches(std::byteswap<uint16_t>(low), std::byteswap<uint16_t>(high))) {
     FailAsDamagedChunk("its checksum is wrong");
   }
   return data;

@@ -214,7 +214,7 @@ class FixedFormat {
         .has_zone = dataset.Text("tz").value_or(kPickledNone) != kPickledNone,
         .encoding = EncodingOf(group_),
         .null_text = "nan"};
-    if (dataset.Has("shape") || std::ranges::count(dataset.Shape(), 0) > 0) {
+    if (dataset.Has("shape") || std::ranges::contains(dataset.Shape(), 0)) {
       Table columns;
       for (const std::string& name : names) columns.push_back(EmptyColumn(name, meaning));
       return columns;

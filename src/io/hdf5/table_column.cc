@@ -106,7 +106,7 @@ TableColumn Masked(TableColumn values, TableColumn mask) {
   if (mask.type->id() != arrow::Type::BOOL) {
     Fail("the mask of \"{}\" is {}, not BOOLEAN", values.name, SqlName(*mask.type));
   }
-  values.arrays.insert(values.arrays.end(), mask.arrays.begin(), mask.arrays.end());
+  values.arrays.append_range(mask.arrays);
   values.read = [read = std::move(values.read), mask = std::move(mask.read)](RowReader& reader) {
     Column column = read(reader);
     const Buffer validity = Buffer::Allocate(column.size);

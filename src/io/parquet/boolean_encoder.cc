@@ -11,8 +11,8 @@ class Encoder final : public LeafEncoder {
   void Add(const Column& column) override {
     const Column dense = ValidValues(column);
     const std::string_view flags = dense.values.view();
-    has_false_ = has_false_ || flags.find('\0') != std::string_view::npos;
-    has_true_ = has_true_ || flags.find('\1') != std::string_view::npos;
+    has_false_ = has_false_ || flags.contains('\0');
+    has_true_ = has_true_ || flags.contains('\1');
     PackFlags({dense.as<uint8_t>(), flags.size()}, pages_.BeginPage(column, flags.size() / 8 + 1));
     pages_.EndPage(parquet::Encoding::PLAIN);
   }

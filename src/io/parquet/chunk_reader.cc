@@ -48,11 +48,11 @@ bool ChunkReader::Supports(const parquet::ColumnChunkMetaData& chunk, StoredForm
                                  Encoding::DELTA_BINARY_PACKED,
                                  Encoding::DELTA_LENGTH_BYTE_ARRAY};
   const auto& used = chunk.encodings();
-  const bool has_old_levels = std::ranges::count(used, Encoding::BIT_PACKED) > 0 &&
-                              std::ranges::count(used, Encoding::RLE) == 0;
+  const bool has_old_levels = std::ranges::contains(used, Encoding::BIT_PACKED) &&
+                              !std::ranges::contains(used, Encoding::RLE);
   return !used.empty() && !has_old_levels &&
          std::ranges::all_of(used, [&](Encoding::type encoding) {
-           return std::ranges::count(kKnown, encoding) > 0 ||
+           return std::ranges::contains(kKnown, encoding) ||
                   (encoding == Encoding::DELTA_BYTE_ARRAY && form.type().is_variable());
          });
 }
@@ -183,7 +183,7 @@ bool ChunkReader::BeginLargePage(const PageHeader& header) {
   if (levels_ || form_.is_boolean() || (codec_ && !is_snappy()) || !LargePage::Suits(header)) {
     return false;
   }
-  large_page_.emplace(file_, offset_, header, is_snappy(), most_definition_ > 0, type_);
+  large_page_.emplace(file_, offset_, header, is_snappy(), most_definition_, type_);
   page_rows_.end = page_rows_.begin;
   return true;
 }
@@ -249,7 +249,7 @@ void ChunkReader::DecodeRows(const PageHeader& header, const PageParts& parts, i
     if (present > 0) page_ = decode(present);
     return;
   }
-  const Buffer validity = most_definition_ > 0 ? DecodeValidity(parts.definition, rows) : Buffer();
+  const Buffer validity = DecodeValidity(parts.definition, rows, most_definition_);
   const int64_t present = validity ? std::ranges::count(validity.view(), 1) : rows;
   page_ = !validity      ? decode(rows)
           : present == 0 ? Column::AllNull(type_, rows)

@@ -23,7 +23,7 @@ bool LargePage::Suits(const PageHeader& header) {
 }
 
 LargePage::LargePage(const File& file, int64_t offset, const PageHeader& header, bool is_snappy,
-                     bool is_optional, ColumnType type)
+                     uint32_t most_definition, ColumnType type)
     : file_(file),
       offset_(offset),
       stored_bytes_(header.stored_bytes),
@@ -38,9 +38,9 @@ LargePage::LargePage(const File& file, int64_t offset, const PageHeader& header,
     if (in.GetVarint() != plain_bytes_) Fail("a compressed page is damaged");
     stored_done_ = start.size() - in.rest().size();
   }
-  if (!is_optional) return;
+  if (most_definition == 0) return;
   const auto level_bytes = Load<uint32_t>(Take(sizeof(uint32_t)).data());
-  validity_ = DecodeValidity(Take(level_bytes).view(), rows_);
+  validity_ = DecodeValidity(Take(level_bytes).view(), rows_, most_definition);
   if (validity_) values_left_ = std::ranges::count(validity_.view(), 1);
 }
 

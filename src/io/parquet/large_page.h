@@ -15,7 +15,7 @@ class LargePage {
 
   /// `offset` is that of the page's bytes.
   LargePage(const File& file, int64_t offset, const PageHeader& header, bool is_snappy,
-            bool is_optional, ColumnType type);
+            uint32_t most_definition, ColumnType type);
 
   /// One or more rows.
   Column Next();

@@ -63,10 +63,7 @@ PageLevels Encoded(const Descent& descent) {
   ByteWriter out;
   const auto put = [&](Rows levels, uint32_t greatest) {
     if (greatest == 0) return;
-    const size_t begin = out.size();
-    out.Put(uint32_t{0});
-    EncodeCodes(levels, std::bit_width(greatest), out);
-    Store<uint32_t>(out.data() + begin, out.size() - begin - sizeof(uint32_t));
+    PutWithLength(out, [&] { EncodeCodes(levels, std::bit_width(greatest), out); });
   };
   put(descent.levels.repetition, descent.repetition);
   put(descent.levels.definition, descent.definition);

@@ -112,9 +112,7 @@ LeafSlots NestedReader::Cursor::Take(int64_t rows) {
     taken.levels.definition.resize(before + definition.size());
     std::ranges::copy(repetition, taken.levels.repetition.data() + before);
     std::ranges::copy(definition, taken.levels.definition.data() + before);
-    if (values.size == 0) return;
-    const bool is_text = values.dictionary && values.dictionary->layout == Column::kText;
-    pieces.push_back(is_text ? values : Decoded(values));
+    if (values.size > 0) pieces.push_back(Expanded(values));
   });
   if (taken.levels.size() > INT32_MAX) Fail("a batch of arrays has over {} elements", INT32_MAX);
   if (!pieces.empty()) taken.values = Concatenate(pieces);

@@ -52,9 +52,7 @@ ByteWriter& PageWriter::BeginPage(const Column& column, size_t value_bytes) {
   open_rows_ = column.size;
   if (column.validity) nulls_ += std::ranges::count(column.validity.view(), 0);
   open_page_.Reserve(value_bytes + column.validity.size() / 4 + 64);
-  open_page_.Put(uint32_t{0});
-  EncodeValidity(column.valid(), column.size, open_page_);
-  Store<uint32_t>(open_page_.data(), open_page_.size() - sizeof(uint32_t));
+  PutWithLength(open_page_, [&] { EncodeValidity(column.valid(), column.size, open_page_); });
   return open_page_;
 }
 

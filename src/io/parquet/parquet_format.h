@@ -11,6 +11,7 @@
 
 namespace riffle {
 
+/// The file's StructMembers, numbered after its columns, can be read as those are.
 std::unique_ptr<TableFile> OpenParquet(const fs::path& path);
 std::unique_ptr<OutputFormat> ParquetWriter(const FormatOptions& options);
 

@@ -1,6 +1,7 @@
+#include <map>
 #include <mutex>
 
-#include <arrow/array/array_base.h>
+#include <arrow/array/array_nested.h>
 #include <arrow/io/file.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -19,6 +20,7 @@
 #include "io/parquet/parquet_schema.h"
 #include "io/parquet/statistics.h"
 #include "io/parquet/text_deltas.h"
+#include "io/struct_members.h"
 
 namespace riffle {
 namespace {
@@ -77,6 +79,19 @@ class LibraryReader {
 
 /// How a file's columns lie in it. The files of a table mostly share one.
 struct Layout {
+  /// A column, or a member of one.
+  struct Place {
+    bool is_nested() const { return TypeOf(*field->type()).kind == ColumnType::kNested; }
+
+    std::shared_ptr<arrow::Field> field;
+    TypePtr library_type;  // Holds values as the field's type does, under Arrow's own labels.
+    parquet::arrow::SchemaField stored;
+    int column;
+    std::vector<int> path;  // From the column to the member.
+    std::vector<int> leaves;
+    std::vector<StoredForm> forms;
+  };
+
   Layout(std::string encoded_schema, const parquet::FileMetaData& metadata)
       : encoded(std::move(encoded_schema)), leaf_count(metadata.num_columns()) {
     parquet::arrow::SchemaManifest manifest;
@@ -85,26 +100,39 @@ struct Layout {
     schema = SchemaOf(manifest);
     arrow::FieldVector library_fields;
     for (const auto& field : manifest.schema_fields) {
-      AddLeaves(field, leaves.emplace_back());
       library_fields.push_back(WithPlainLists(field.field));
     }
-    stored_fields = manifest.schema_fields;
-    library_schema = LogicalSchema(arrow::Schema(library_fields));
+    const SchemaPtr library_schema = LogicalSchema(arrow::Schema(library_fields));
     if (manifest.origin_schema) types_to_read = EncodeArrowSchema(*library_schema);
-    for (int column = 0; column < schema->num_fields(); ++column) {
-      forms.push_back(StoredForm::OfLeaves(*metadata.schema(), leaves[column].at(0),
-                                           *schema->field(column)->type()));
+    for (int i = 0; i < schema->num_fields(); ++i) {
+      Add({schema->field(i), library_schema->field(i)->type(), manifest.schema_fields[i], i},
+          metadata);
     }
+    const StructMembers members(schema->fields(), schema->num_fields());
+    for (const auto& [number, first] : members.first_of) {
+      const Place whole = places[number];
+      for (int i = 0; i < whole.field->type()->num_fields(); ++i) {
+        Place member{members.fields[first + i - schema->num_fields()],
+                     whole.library_type->field(i)->type(), whole.stored.children.at(i),
+                     whole.column, whole.path};
+        member.path.push_back(i);
+        Add(std::move(member), metadata);
+      }
+    }
+  }
+
+  void Add(Place place, const parquet::FileMetaData& metadata) {
+    AddLeaves(place.stored, place.leaves);
+    place.forms =
+        StoredForm::OfLeaves(*metadata.schema(), place.leaves.at(0), *place.field->type());
+    places.push_back(std::move(place));
   }
 
   std::string encoded;
   size_t leaf_count;
   SchemaPtr schema;
-  std::vector<std::vector<int>> leaves;  // Of each column.
-  std::vector<std::vector<StoredForm>> forms;
-  std::vector<parquet::arrow::SchemaField> stored_fields;
-  SchemaPtr library_schema;   // Holds values as the schema does, under Arrow's own labels.
-  std::string types_to_read;  // That, to replace an Arrow schema that the file has stored.
+  std::vector<Place> places;  // Of the columns, and then of their members.
+  std::string types_to_read;  // The library's types, to replace a schema that the file has stored.
 };
 
 /// Calls `parse` unless the last file had the same schema.
@@ -167,12 +195,13 @@ class ParquetFile final : public TableFile {
     const int64_t step = RowsPerBatch(sections_[section], rows.size(), tuning);
     std::vector<ColumnReader> own_readers(columns.size());
     std::vector<int> library_leaves;
-    std::vector<int> library_places(columns.size());
-    for (int i = 0, next_place = 0; i < columns.size(); ++i) {
-      own_readers[i] = OwnReader(*row_group, columns[i], rows.end);
-      if (own_readers[i]) continue;
-      std::ranges::copy(layout_->leaves[columns[i]], std::back_inserter(library_leaves));
-      library_places[i] = next_place++;
+    std::map<int, int> library_places;  // Of the whole columns that it reads.
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const Layout::Place& place = layout_->places[columns[i]];
+      own_readers[i] = OwnReader(*row_group, place, rows.end);
+      if (!own_readers[i] && library_places.emplace(place.column, library_places.size()).second) {
+        std::ranges::copy(layout_->places[place.column].leaves, std::back_inserter(library_leaves));
+      }
     }
     std::optional<LibraryReader> library;
     if (!library_leaves.empty()) {
@@ -188,14 +217,18 @@ class ParquetFile final : public TableFile {
       }
       end = arrays ? begin + arrays->num_rows() : std::min(begin + step, rows.end);
       const auto take = [&](int i, const Selection& selected) {
+        const Layout::Place& place = layout_->places[columns[i]];
         try {
           if (own_readers[i]) return own_readers[i]({begin, end}, selected);
-          const Column all = FromArrow(arrays->column(library_places[i]),
-                                       layout_->library_schema->field(columns[i])->type());
+          std::shared_ptr<arrow::Array> array = arrays->column(library_places.at(place.column));
+          for (const int member : place.path) {
+            array =
+                Check(dynamic_cast<const arrow::StructArray&>(*array).GetFlattenedField(member));
+          }
+          const Column all = FromArrow(array, place.library_type);
           return selected ? Take(all, *selected) : all;
         } catch (const std::exception& error) {
-          Fail("row group {}, column \"{}\": {}", section, schema_->field(columns[i])->name(),
-               error.what());
+          Fail("row group {}, column \"{}\": {}", section, place.field->name(), error.what());
         }
       };
       sink({end - begin, take});
@@ -205,21 +238,22 @@ class ParquetFile final : public TableFile {
   bool has_exact_rows() const override { return true; }
 
   ColumnBounds BoundsOf(int section, int column) const override {
-    if (TypeOf(*schema_->field(column)->type()).kind == ColumnType::kNested) return {};
+    const Layout::Place& place = layout_->places[column];
+    if (place.is_nested()) return {};
     try {
-      const std::vector<StoredForm>& forms = layout_->forms[column];
-      return BoundsOfChunk(*Metadata(), section, layout_->leaves[column][0],
-                           forms.empty() ? std::nullopt : std::optional(forms[0]));
+      return BoundsOfChunk(*Metadata(), section, place.leaves[0],
+                           place.forms.empty() ? std::nullopt : std::optional(place.forms[0]));
     } catch (const parquet::ParquetException&) {
       return {};  // The rows can be read without them.
     }
   }
 
   int64_t BytesOf(int section, int column) const override {
-    const ColumnType type = TypeOf(*schema_->field(column)->type());
+    const Layout::Place& place = layout_->places[column];
+    const ColumnType type = TypeOf(*place.field->type());
     if (!type.is_variable()) return sections_[section].rows * type.width;
     int64_t bytes = 0;
-    for (const int leaf : layout_->leaves[column]) {
+    for (const int leaf : place.leaves) {
       const FooterOutline::Chunk& chunk = outline_.row_groups[section].chunks[leaf];
       const int64_t stored = std::clamp<int64_t>(chunk.uncompressed_bytes, 0, kMostRows);
       const int64_t values = std::clamp<int64_t>(chunk.values, 0, kMostRows);
@@ -235,23 +269,19 @@ class ParquetFile final : public TableFile {
   using ColumnReader = std::function<Column(RowRange, const Selection&)>;
 
   /// Null if the column needs Arrow's reader.
-  ColumnReader OwnReader(const parquet::RowGroupMetaData& row_group, int column,
+  ColumnReader OwnReader(const parquet::RowGroupMetaData& row_group, const Layout::Place& place,
                          int64_t end_row) const {
-    const arrow::DataType& type = *schema_->field(column)->type();
-    const bool is_nested = TypeOf(type).kind == ColumnType::kNested;
-    const std::vector<StoredForm>& forms = layout_->forms[column];
-    const std::vector<int>& leaves = layout_->leaves[column];
-    if (forms.size() != leaves.size()) return nullptr;
+    if (place.forms.size() != place.leaves.size()) return nullptr;
     std::vector<ChunkReader> chunks;
-    for (size_t i = 0; i < leaves.size(); ++i) {
-      const auto chunk = row_group.ColumnChunk(leaves[i]);
-      if (!ChunkReader::Supports(*chunk, forms[i])) return nullptr;
-      chunks.emplace_back(file_, file_bytes_, *chunk, *row_group.schema()->Column(leaves[i]),
-                          forms[i], is_nested ? INT64_MAX : end_row);
+    for (size_t i = 0; i < place.leaves.size(); ++i) {
+      const auto chunk = row_group.ColumnChunk(place.leaves[i]);
+      if (!ChunkReader::Supports(*chunk, place.forms[i])) return nullptr;
+      chunks.emplace_back(file_, file_bytes_, *chunk, *row_group.schema()->Column(place.leaves[i]),
+                          place.forms[i], place.is_nested() ? INT64_MAX : end_row);
     }
-    if (!is_nested) return std::bind_front(&ChunkReader::Read, std::move(chunks[0]));
+    if (!place.is_nested()) return std::bind_front(&ChunkReader::Read, std::move(chunks[0]));
     return std::bind_front(&NestedReader::Read,
-                           NestedReader(layout_->stored_fields[column], type, std::move(chunks)));
+                           NestedReader(place.stored, *place.field->type(), std::move(chunks)));
   }
 
   const parquet::FileMetaData& Parsed() const {

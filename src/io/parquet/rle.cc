@@ -1,6 +1,7 @@
 #include "io/parquet/rle.h"
 
 #include <array>
+#include <bit>
 
 #include "base/byte_size.h"
 #include "base/error.h"
@@ -149,11 +150,17 @@ void EncodeValidity(const uint8_t* validity, size_t rows, ByteWriter& out) {
   Encode(std::span(validity, rows), 1, out);
 }
 
-Buffer DecodeValidity(std::string_view encoded, size_t rows) {
+Buffer DecodeValidity(std::string_view encoded, size_t rows, uint32_t most) {
+  if (most == 0) return {};
   ByteReader first_run(encoded);
   const uint64_t header = first_run.GetVarint();
-  if (header % 2 == 0 && header / 2 >= rows && first_run.Get<uint8_t>() == 1) return {};
-  Buffer validity = DecodeFlags(encoded, rows);
+  if (header % 2 == 0 && header / 2 >= rows && first_run.Get<uint8_t>() == most) return {};
+  Buffer validity = most == 1 ? DecodeFlags(encoded, rows) : Buffer::Allocate(rows);
+  if (most > 1) {
+    PoolVector<uint32_t> levels(rows);
+    DecodeCodes(encoded, std::bit_width(most), levels);
+    std::ranges::transform(levels, validity.data(), [=](uint32_t level) { return level == most; });
+  }
   return validity.view().find('\0') == std::string_view::npos ? Buffer() : validity;
 }
 

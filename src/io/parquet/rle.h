@@ -24,7 +24,16 @@ Buffer DecodeFlags(std::string_view encoded, size_t count);
 /// `validity` has a byte a row, or is null if all are valid.
 void EncodeValidity(const uint8_t* validity, size_t rows, ByteWriter& out);
 
-/// Returns no buffer if all rows are valid.
-Buffer DecodeValidity(std::string_view encoded, size_t rows);
+/// Puts its length before what `encode` writes, as a page of version 1 does with levels.
+template <class Encode>
+void PutWithLength(ByteWriter& out, const Encode& encode) {
+  const size_t begin = out.size();
+  out.Put(uint32_t{0});
+  encode();
+  Store<uint32_t>(out.data() + begin, out.size() - begin - sizeof(uint32_t));
+}
+
+/// The valid rows are those whose definition level is `most`. Returns no buffer if all are.
+Buffer DecodeValidity(std::string_view encoded, size_t rows, uint32_t most = 1);
 
 }  // namespace riffle

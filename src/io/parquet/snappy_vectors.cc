@@ -112,8 +112,8 @@ RIFFLE_VBMI size_t FindTags(const char* in, const char* in_end, Tags& tags) {
     };
     store_sources(count, _mm512_maskz_extracti64x4_epi64(0xF, sources, 0), are_copies);
     store_sources(count + 16, _mm512_maskz_extracti64x4_epi64(0xF, sources, 1), are_copies >> 16);
-    count += __builtin_popcount(are_tags);
-    near_copies += __builtin_popcount(
+    count += std::popcount<uint32_t>(are_tags);
+    near_copies += std::popcount<uint32_t>(
         _mm512_mask_cmple_epu16_mask(are_copies, offsets, _mm512_set1_epi16(kBlock)));
   }
   tags.count = count;

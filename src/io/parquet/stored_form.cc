@@ -1,5 +1,7 @@
 #include "io/parquet/stored_form.h"
 
+#include <bit>
+
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <parquet/schema.h>
@@ -57,7 +59,7 @@ std::vector<StoredForm> StoredForm::OfLeaves(const parquet::SchemaDescriptor& sc
     const auto below =
         OfLeaves(schema, first_leaf + static_cast<int>(forms.size()), *child->type());
     if (below.empty()) return {};
-    forms.insert(forms.end(), below.begin(), below.end());
+    forms.append_range(below);
   }
   return forms;
 }
@@ -108,8 +110,8 @@ Column StoredForm::ToHeld(const Column& stored) const {
   return Converted(
       stored, stored_.width, held_,
       [spare_bits = 8 * (kWidest - stored_.width)](const char* bytes) {
-        const __uint128_t high = __builtin_bswap64(Load<uint64_t>(bytes));
-        return static_cast<__int128>(high << 64 | __builtin_bswap64(Load<uint64_t>(bytes + 8))) >>
+        const __uint128_t high = std::byteswap(Load<uint64_t>(bytes));
+        return static_cast<__int128>(high << 64 | std::byteswap(Load<uint64_t>(bytes + 8))) >>
                spare_bits;
       });
 }

@@ -1,7 +1,8 @@
 #include "io/parquet/text_deltas.h"
 
+#include <algorithm>
 #include <bit>
-#include <numeric>
+#include <functional>
 
 #include "base/error.h"
 #include "io/parquet/delta.h"
@@ -17,7 +18,7 @@ void PrefetchAfter(Texts texts, size_t i) {
   __builtin_prefetch(ahead.data() + ahead.size());
 }
 
-size_t Sum(Rows lengths) { return std::accumulate(lengths.begin(), lengths.end(), size_t{0}); }
+size_t Sum(Rows lengths) { return std::ranges::fold_left(lengths, size_t{0}, std::plus()); }
 
 }  // namespace
 

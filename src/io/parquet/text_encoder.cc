@@ -1,4 +1,7 @@
-#include <numeric>
+
+#include <algorithm>
+#include <bit>
+#include <functional>
 
 #include "base/byte_size.h"
 #include "base/hash.h"
@@ -48,7 +51,7 @@ class TextRange {
  private:
   static uint64_t Prefix(std::string_view text) {
     const uint64_t kept = text.size() >= 8 ? ~uint64_t{0} : ~(~uint64_t{0} >> 8 * text.size());
-    return __builtin_bswap64(Load<uint64_t>(text.data())) & kept;
+    return std::byteswap(Load<uint64_t>(text.data())) & kept;
   }
 
   std::optional<std::string> min_;
@@ -105,8 +108,7 @@ class Encoder final : public LeafEncoder {
     std::ranges::transform(texts, hashes.begin(), [](auto text) { return HashText(text); });
     const PoolVector<uint32_t> prefixes = SharedPrefixLengths(texts);
     const double text_bits = 8.0 * sample.TextBytes() / sample.size;
-    const double shared_bits =
-        8 * std::accumulate(prefixes.begin(), prefixes.end(), 0.0) / sample.size;
+    const double shared_bits = 8 * std::ranges::fold_left(prefixes, 0.0, std::plus()) / sample.size;
     shares_prefixes_ = shared_bits > kBitsOfLengths && shared_bits > 0.2 * text_bits;
 
     const double plain_bits = 8 * sizeof(uint32_t) + text_bits;

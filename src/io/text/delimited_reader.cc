@@ -132,8 +132,7 @@ class Reader final : public RecordReader {
         bad.detail = kQuoteAdvice;
       }
       // A wrong quote may have swallowed good records.
-      if (kind != FieldSplitter::Flaw::kFieldCount &&
-          bad.text.find(dialect_.newline) != std::string_view::npos) {
+      if (kind != FieldSplitter::Flaw::kFieldCount && bad.text.contains(dialect_.newline)) {
         bad.kind = BadRecord::kHopeless;
       }
       parsed.bad.push_back(std::move(bad));
@@ -156,7 +155,7 @@ class Reader final : public RecordReader {
         field = Trimmed(field);
       }
       if (!is_plain &&
-          std::ranges::count(null_values, text != nullptr ? field : TrimBlanks(field)) > 0) {
+          std::ranges::contains(null_values, text != nullptr ? field : TrimBlanks(field))) {
         field = EmptyText();
       }
       if (text != nullptr && field.empty()) SetNull(*text, first_row + i);
@@ -165,8 +164,8 @@ class Reader final : public RecordReader {
 
   std::string_view Unquoted(std::string_view field, TextArena& arena) const {
     const std::string_view inner(field.data() + 1, field.size() - 2);
-    if (!splitter_.has_escapes() || (inner.find(dialect_.quote) == std::string_view::npos &&
-                                     inner.find(dialect_.escape) == std::string_view::npos)) {
+    if (!splitter_.has_escapes() ||
+        (!inner.contains(dialect_.quote) && !inner.contains(dialect_.escape))) {
       return inner;
     }
     return arena.Add(inner.size(), [&](char* out) { return Unescape(inner, dialect_, out); });

@@ -51,7 +51,7 @@ class Quoter {
     if (!NeedsQuotes(text)) return out.Append(text);
     if (dialect_.quote == 0) {
       if (text.find_first_of("\r\n") != std::string_view::npos ||
-          text.find(dialect_.separator) != std::string_view::npos) {
+          text.contains(dialect_.separator)) {
         Fail("a value holds the separator or a line break, so it cannot be written without quotes");
       }
       return out.Append(text);

@@ -30,8 +30,7 @@ std::string PatternOf(std::string_view cell) {
 bool LooksLikeDate(const std::string& cell) {
   const std::string pattern = PatternOf(cell);
   const std::string day = pattern.substr(0, pattern.find(" 9:"));
-  const bool has_year =
-      cell.find("19") != std::string::npos || cell.find("20") != std::string::npos;
+  const bool has_year = cell.contains("19") || cell.contains("20");
   return day == "9/9/9" || day == "9-a-9" || day == "9 a 9" || day == "a 9, 9" ||
          ((day == "9.9.9" || day == "9-9-9") && has_year && cell.find_first_of(" T") >= 8 &&
           std::min(cell.find(' '), cell.size()) <= 10);
@@ -66,7 +65,7 @@ std::string DoubtAbout(const std::string& name, const std::vector<std::string>& 
   size_t typed = 0;
   std::vector<std::string> others;
   for (const std::string& cell : cells) {
-    if (cell.empty() || std::ranges::count(options.values.null_values, cell) > 0) continue;
+    if (cell.empty() || std::ranges::contains(options.values.null_values, cell)) continue;
     if (HasReading(cell, readings, options.values)) {
       ++typed;
     } else if (cell.find_first_not_of("+0123456789") == std::string::npos) {

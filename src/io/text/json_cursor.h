@@ -128,7 +128,7 @@ class JsonCursor {
   void SkipUntil(Stops stops) {
     for (; next_ < end_; next_ += sizeof(Bytes)) {
       if (const uint32_t found = BitsOf(stops(Load<Bytes>(next_))); found != 0) {
-        next_ += __builtin_ctz(found);
+        next_ += std::countr_zero<uint32_t>(found);
         if (next_ < end_) return;
       }
     }

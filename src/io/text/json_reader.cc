@@ -1,3 +1,5 @@
+#include <bit>
+
 #include "base/error.h"
 #include "io/text/delimiter_search.h"
 #include "io/text/json_cursor.h"
@@ -167,7 +169,7 @@ class Reader final : public RecordReader {
     while (at < text.size() && records_.size() < most_rows_) {
       const char letter = text[at];
       const bool is_bracket = letter == (in_array_ ? ']' : '[');
-      if (is_bracket || letter == ',' || kWhiteSpace.find(letter) != std::string_view::npos) {
+      if (is_bracket || letter == ',' || kWhiteSpace.contains(letter)) {
         // The last byte waits, so that there is a call in which to miss a closing bracket.
         if (!is_last && at + 1 == text.size()) return;
         in_array_ ^= is_bracket;

@@ -89,7 +89,7 @@ std::string Describe(const TextFile& file, const TextTable& table) {
     const int64_t skipped = file.facts.lines_before - (has_header ? 1 : 0);
     if (skipped > 0) text += fmt::format(" skipRows={}", skipped);
     if (layout.dialect.newline == '\r') text += " lineSep=\\r";
-    if (std::ranges::count(table.shape->members, kCommaDouble, &Shape::reading) > 0) {
+    if (std::ranges::contains(table.shape->members, kCommaDouble, &Shape::reading)) {
       text += " decimal=,";
     }
   }

@@ -75,7 +75,7 @@ void ApplyDeclaredNames(const TextOptions& options, std::vector<std::string>& na
   for (std::string& name : matched) {
     const auto found = by_lower.find(arrow::internal::AsciiToLower(name));
     if (found == by_lower.end() ||
-        (found->second != name && std::ranges::count(names, found->second) > 0)) {
+        (found->second != name && std::ranges::contains(names, found->second))) {
       continue;
     }
     name = by_lower.extract(found).mapped();
@@ -203,7 +203,7 @@ TextSample SampleText(const std::string& path, const std::string& format, const 
   }
   facts.has_long_records = layout.kind == TextLayout::kDelimited &&
                            (used < data.size() || CountByte(data, newline) > sample.rows) &&
-                           data.find(layout.dialect.quote) != std::string_view::npos;
+                           data.contains(layout.dialect.quote);
   const double text_per_byte =
       static_cast<double>(start.text().size()) / std::max<int64_t>(1, start.file_position());
   facts.text_bytes =

@@ -12,7 +12,7 @@ namespace {
 
 /// Beside decimal commas, 1.234 could be a thousand times what it seems, so it stays text.
 void DistrustPoints(Shape& table) {
-  if (std::ranges::count(table.members, kCommaDouble, &Shape::reading) == 0) return;
+  if (!std::ranges::contains(table.members, kCommaDouble, &Shape::reading)) return;
   for (Shape& column : table.members) {
     if (column.reading() == kDouble && (column.readings & kGroupedDigits) != 0) column.readings = 0;
   }
@@ -53,7 +53,7 @@ void TextTable::Settle() {
     }
   }
   if (options.mode != TextOptions::kPermissive) return;
-  if (std::ranges::count(columns, options.corrupt_column, &TextColumn::name) > 0) {
+  if (std::ranges::contains(columns, options.corrupt_column, &TextColumn::name)) {
     Fail("the input has a column {}; pass another name as --option columnNameOfCorruptRecord",
          options.corrupt_column);
   }

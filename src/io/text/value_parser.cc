@@ -129,9 +129,8 @@ bool ReadFloat(std::string_view text, bool is_declared, T& value) {
 /// Turns 1.234,5 into 1234.5. None if the text has a point but is not like that.
 std::optional<std::string> WithDecimalPoint(std::string_view text) {
   const size_t comma = text.find(',');
-  if (text.find('.') != std::string_view::npos &&
-      (comma == std::string_view::npos || text.rfind('.') > comma ||
-       !HasGroupedDigits(text.substr(0, comma)))) {
+  if (text.contains('.') && (comma == std::string_view::npos || text.rfind('.') > comma ||
+                             !HasGroupedDigits(text.substr(0, comma)))) {
     return std::nullopt;
   }
   std::string plain(text);

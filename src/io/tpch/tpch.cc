@@ -118,7 +118,7 @@ class Tables {
       std::vector<std::string_view> colours;
       for (int64_t draw = row << 16; colours.size() < 5; ++draw) {
         const std::string_view colour = Colours()[v.Draw("colour", draw, 0, Colours().size() - 1)];
-        if (std::ranges::count(colours, colour) == 0) colours.push_back(colour);
+        if (!std::ranges::contains(colours, colour)) colours.push_back(colour);
       }
       return fmt::format("{} {} {} {} {}", colours[0], colours[1], colours[2], colours[3],
                          colours[4]);
@@ -317,7 +317,7 @@ TableMaker MakerOf(const std::string& table, int64_t lines, uint64_t seed) {
   }
   const auto make = [=, fields = recipe.second](RowRange units, std::span<const int> wanted) {
     PoolVector<int64_t> rows(units.size());
-    std::iota(rows.begin(), rows.end(), units.begin);
+    std::ranges::iota(rows, units.begin);
     if (has_lines) rows = LinesOfOrders(values, rows);
     Batch batch{std::ssize(rows), {}};
     for (const int column : wanted) batch.columns.push_back(fields[column].make(rows));

@@ -134,7 +134,7 @@ class Reader {
     const Ids given = NewColumns(*plan);
     Ids ids = given;
     std::vector<int> places = node.columns;
-    Ids by_place(node.dataset->PlaceOf(kHiddenColumns));
+    Ids by_place(node.dataset->PlaceOf(kHiddenColumns) + node.dataset->members.fields.size());
     for (const int place : node.filter ? IdsOf(node.filter) : IdSet{}) {
       if (PlaceOf(places, place) == places.size()) {
         places.push_back(place);

@@ -51,7 +51,7 @@ inline size_t PlaceOf(const Ids& ids, Id id) { return std::ranges::find(ids, id)
 
 template <class T>
 std::vector<T> Concat(std::vector<T> first, const std::vector<T>& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 

@@ -11,10 +11,11 @@ PlanPtr RunPasses(RankContext* context, const PlanPtr& plan) {
       // Filters move first, so that what a subquery is run for is small.
       PruneColumns, PushLimits, NarrowOuterJoins, PushFilters, Decorrelate,
       // Pruning tells which of a subquery's joins are needed, and so what is read twice.
-      PushFilters, PruneColumns, InlineShared, NarrowOuterJoins, PushFilters, Prefilter,
-      FilterShared, RemoveEmpty, RemoveSorts, PushLimits, PruneColumns,
+      PushFilters, PruneColumns, InlineShared, ReadMembers, NarrowOuterJoins, PushFilters,
+      Prefilter, FilterShared, RemoveEmpty, RemoveSorts, PushLimits, PruneColumns,
       // Ordering leaves the terms of each join as a filter above it.
-      RestrictAggregates, OrderJoins, PushFilters, JoinKeys, PruneColumns, OptimizeMapInputs};
+      RestrictAggregates, OrderJoins, PushFilters, SplitOrJoins, JoinKeys, PruneColumns,
+      OptimizeMapInputs};
   Query query = FromPlan(plan);
   query.context = context;
   for (const auto pass : kPasses) pass(query);

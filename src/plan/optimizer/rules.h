@@ -20,9 +20,11 @@ void Prefilter(Query& query);
 void PruneColumns(Query& query);
 void PushFilters(Query& query);
 void PushLimits(Query& query);
+void ReadMembers(Query& query);
 void RemoveEmpty(Query& query);
 void RemoveSorts(Query& query);
 void RestrictAggregates(Query& query);
+void SplitOrJoins(Query& query);
 
 /// PushFilters for one relation, with `terms` as a filter above it.
 RelationPtr PushTerms(const RelationPtr& relation, const Exprs& terms);

@@ -49,7 +49,7 @@ ExprPtr Logic(const std::string& name, const Exprs& args) {
   for (const ExprPtr& arg : args) {
     if (IsBoolLiteral(*arg, decisive)) return arg;
     if (IsCall(*arg, name)) {
-      kept.insert(kept.end(), arg->args.begin(), arg->args.end());
+      kept.append_range(arg->args);
     } else if (!IsBoolLiteral(*arg, !decisive)) {
       kept.push_back(arg);
     }

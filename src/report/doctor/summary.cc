@@ -65,7 +65,7 @@ std::string Grouped(const Checkup& checkup, std::string_view label,
   Hosts others;
   for (size_t shown = 0; const auto& [words, hosts] : groups) {
     if (shown == kMostGroups) {
-      others.insert(others.end(), hosts.begin(), hosts.end());
+      others.append_range(hosts);
       continue;
     }
     text += Entry(shown++ == 0 ? label : "",

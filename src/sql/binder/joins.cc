@@ -34,7 +34,7 @@ Visibles Shifted(Visibles columns, const Plan& before) {
 }
 
 Visibles Both(Visibles left, const Visibles& right) {
-  left.insert(left.end(), right.begin(), right.end());
+  left.append_range(right);
   return left;
 }
 

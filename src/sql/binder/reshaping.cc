@@ -47,7 +47,8 @@ PivotValue BindPivotValue(const Context& context, const ast::TermPtr& item, cons
   for (size_t i = 0; i < parts.size(); ++i) {
     const ExprPtr value = BindConstant(context, *parts[i], "PIVOT");
     tests.push_back(At(item->place, [&] {
-      return Call("<=>", {columns[i], Fold(CastTo(value, columns[i]->type))});
+      const ExprPtr sought = Fold(CastTo(value, columns[i]->type));
+      return Call(sought->value.IsNull(0) ? "<=>" : "=", {columns[i], sought});
     }));
     words.emplace_back(value->value.IsNull(0) ? "null"
                                               : ToText(value->value, value->type).BytesAt(0));

@@ -161,13 +161,13 @@ void Tokens::Unexpected(std::string_view wanted) const {
     const std::vector<std::string> clauses = {"FROM",  "WHERE", "GROUP", "HAVING",
                                               "ORDER", "LIMIT", "UNION"};
     const std::vector<std::string>& candidates = index == next_ ? keywords : clauses;
-    if (word.size() < 4 || std::ranges::count(candidates, word) > 0) continue;
+    if (word.size() < 4 || std::ranges::contains(candidates, word)) continue;
     const auto jumbled = std::ranges::find_if(candidates, [&](const std::string& keyword) {
       return std::ranges::is_permutation(keyword, word);
     });
     const std::string suggestion =
         Suggest(jumbled == candidates.end() ? word : *jumbled, candidates);
-    if (suggestion.find("did you mean") != std::string::npos) hint = suggestion;
+    if (suggestion.contains("did you mean")) hint = suggestion;
   }
   FailAt(Here(), "expected {}, not \"{}\"{}", wanted, Here().text().substr(0, 40), hint);
 }

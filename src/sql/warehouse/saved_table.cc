@@ -78,7 +78,7 @@ void CheckSavedName(const std::string& name) {
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
     Fail("\"{}\" cannot name a saved table: a name is 1 to {} letters, digits and underscores{}",
          name.substr(0, 2 * kLongestName), kLongestName,
-         name.find('.') != std::string::npos ? ", and the only database is default" : "");
+         name.contains('.') ? ", and the only database is default" : "");
   }
 }
 

@@ -30,7 +30,7 @@ std::string LocalPath(std::string path) {
   if (path.find("://") < path.find('/')) {
     Fail("{} is not a path: tables must be on a file system that all ranks share", path);
   }
-  if (path.find('\0') != std::string::npos) Fail("a path cannot hold the character NUL");
+  if (path.contains('\0')) Fail("a path cannot hold the character NUL");
   return path;
 }
 
@@ -61,7 +61,7 @@ std::string Warehouse::StoredLocation(std::string path) const {
   const fs::path home = fs::weakly_canonical(folder_);
   if (IsWithin(resolved, home)) return resolved.lexically_relative(home);
   // A link may be pointed elsewhere later, so it is followed now only where ".." requires that.
-  return std::ranges::count(absolute, "..") > 0 ? resolved : absolute.lexically_normal();
+  return std::ranges::contains(absolute, "..") ? resolved : absolute.lexically_normal();
 }
 
 void Warehouse::Refresh(Catalog& catalog) {

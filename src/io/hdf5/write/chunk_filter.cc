@@ -1,6 +1,7 @@
 #include "io/hdf5/write/chunk_filter.h"
 
 #include <array>
+#include <bit>
 
 #include <isa-l/igzip_lib.h>
 #include <liblzf/lzf.h>
@@ -110,7 +111,7 @@ Buffer Deflated(std::string_view bytes, size_t planes) {
     }
   }
   AppendStoredBlock("", /*is_last=*/true, out);
-  out.Put(__builtin_bswap32(
+  out.Put(std::byteswap<uint32_t>(
       isal_adler32(1, reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size())));
   return out.Finish();
 }

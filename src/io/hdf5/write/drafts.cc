@@ -20,8 +20,8 @@ ArraySummary Summarize(const ColumnArray& array, const Cells& cells) {
   }
   return {.bytes = std::ssize(bytes),
           .longest_bytes = longest,
-          .has_true = array.is_mask() && bytes.find('\1') != std::string_view::npos,
-          .has_zero_byte = array.is_text() && bytes.find('\0') != std::string_view::npos};
+          .has_true = array.is_mask() && bytes.contains('\1'),
+          .has_zero_byte = array.is_text() && bytes.contains('\0')};
 }
 
 class Writer final : public SegmentEncoder {

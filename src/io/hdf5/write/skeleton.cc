@@ -131,7 +131,7 @@ void AddFilters(hid_t creation, const DatasetForm& form, size_t chunk_bytes,
 Handle CreateDataset(hid_t file, const std::string& path, const ColumnArray& array,
                      const DatasetForm& form, int64_t rows, ChunkCodec compression) {
   std::vector<hsize_t> sizes = {static_cast<hsize_t>(rows)};
-  sizes.insert(sizes.end(), array.grid.begin(), array.grid.end());
+  sizes.append_range(array.grid);
   const int dimensions = static_cast<int>(sizes.size());
   const Handle space(H5Screate_simple(dimensions, sizes.data(), nullptr));
   const Handle creation(H5Pcreate(H5P_DATASET_CREATE));

@@ -36,19 +36,17 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # It needs these settings to cache files that use a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE} sloppiness=pch_defines,time_macros depend_mode=true)
 endif()
 
-# Parsing these headers is half of a first build. ccache and clang-tidy cannot use the result, so
-# it is only for builds without ccache.
+# riffle_precompile(TARGET [HEADER]...) gives a target the common headers, and any of its own.
+# Without those it shares what was compiled for the lowest layer.
 function(riffle_precompile target)
-  if(CCACHE)
-    return()
-  endif()
-  target_compile_options(${target} PRIVATE -pthread)  # MPI adds it to some, and all must agree.
-  if(target STREQUAL riffle_base)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map>
-                              <ranges> <set> <thread> <arrow/type.h> <fmt/ranges.h>)
+  # The flags must agree: MPI adds the first to some targets, and a program would get -fPIE.
+  target_compile_options(${target} PRIVATE -pthread -fPIC)
+  if(ARGN OR target STREQUAL riffle_base)
+    target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.h ${ARGN})
   else()
     target_precompile_headers(${target} REUSE_FROM riffle_base)
   endif()

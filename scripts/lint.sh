@@ -20,11 +20,17 @@ tidy() {
   key=$({ clang-tidy --version | grep version; cat .clang-tidy environment.yml "$file" $headers; } | sha256sum)
   [[ -e $TIDY_CACHE/${key:0:64} ]] && return
   echo "clang-tidy $file"
-  clang-tidy --quiet -p build/release --extra-arg=-Wno-unknown-warning-option \
-    --extra-arg="-isystem$CMAKE_PREFIX_PATH/include" \
-    --extra-arg="--gcc-install-dir=$(dirname "$("$CXX" -print-libgcc-file-name)")" \
-    --extra-arg="--sysroot=$("$CXX" -print-sysroot)" "$file" 2> >(grep -v 'warnings generated' >&2) &&
-    touch "$TIDY_CACHE/${key:0:64}"
+  clang-tidy --quiet -p build/release --extra-arg="--config=$CLANG_CONFIG" "$file" \
+    2> >(grep -v 'warnings generated' >&2) && touch "$TIDY_CACHE/${key:0:64}"
+}
+
+# Compiles each of GCC's precompiled headers for Clang too, which finds the .pch beside the header.
+precompile() {
+  local header=$1 words
+  read -ra words < <(ninja -C build/release -t commands -s "$header.gch" | sed 's/.*g++ //; s/ -x c++-header.*//')
+  [[ build/release/$header.pch -nt build/release/$header.gch ]] ||
+    clang-22 --config="$CLANG_CONFIG" "${words[@]}" -fpch-instantiate-templates \
+      -x c++-header "build/release/$header" -o "build/release/$header.pch"
 }
 
 if [[ $1 == format ]]; then
@@ -38,6 +44,15 @@ sources '*.sh' '*.sbatch' dev .ci/run | xargs shellcheck --external-sources
 "$PEERS/bin/ruff" format --quiet --check
 "$PEERS/bin/ruff" check --quiet
 "$PEERS/bin/mypy"
+
+export CLANG_CONFIG=$PWD/build/release/clang.cfg
+cat >"$CLANG_CONFIG" <<END
+-Wno-unknown-warning-option
+-isystem "$CMAKE_PREFIX_PATH/include"
+"--gcc-install-dir=$(dirname "$("$CXX" -print-libgcc-file-name)")"
+"--sysroot=$("$CXX" -print-sysroot)"
+END
+find build/release -name cmake_pch.hxx -printf '%P\n' | while read -r header; do precompile "$header"; done
 
 export TIDY_CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/riffle/clang-tidy
 mkdir -p "$TIDY_CACHE"

@@ -3,7 +3,7 @@ macro(riffle_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   add_library(riffle_${name} STATIC ${sources})
   target_link_libraries(riffle_${name} PUBLIC ${layer_below} PRIVATE ${ARGN})
-  riffle_precompile(riffle_${name})
+  riffle_precompile(riffle_${name} ${${name}_headers})
   set(layer_below riffle_${name})
 endmacro()
 
@@ -13,6 +13,7 @@ riffle_layer(columns)
 riffle_layer(comm Boost::mpi Boost::serialization MPI::MPI_CXX)
 riffle_layer(kernels hwy::hwy_contrib)
 riffle_layer(store Boost::json)
+set(io_headers <arrow/util/string.h>)  # HDF5's definitions need headers compiled with them.
 riffle_layer(io Parquet::parquet_shared ${THRIFT_LIBRARY} hwy::hwy HDF5::HDF5 MPI::MPI_CXX Boost::json
              ${RIFFLE_CODEC_LIBRARIES})
 riffle_layer(expr re2::re2 ${PCRE2_LIBRARY} simdjson::simdjson utf8proc::utf8proc OpenSSL::Crypto ZLIB::ZLIB

@@ -19,7 +19,8 @@ std::string EncodeField(const std::shared_ptr<arrow::Field>& field) {
 }
 
 std::shared_ptr<arrow::Field> DecodeField(std::string_view text) {
-  arrow::io::BufferReader message(arrow::Buffer::FromString(arrow::util::base64_decode(text)));
+  arrow::io::BufferReader message(
+      arrow::Buffer::FromString(arrow::util::base64_decode(text).ValueOr("")));
   arrow::ipc::DictionaryMemo dictionaries;
   const auto schema = arrow::ipc::ReadSchema(&message, &dictionaries);
   if (!schema.ok() || (*schema)->num_fields() != 1) {

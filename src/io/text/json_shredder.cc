@@ -15,7 +15,7 @@ namespace {
 using Node = JsonNode;
 
 std::optional<std::string> FromBase64(std::string_view text) {
-  std::string bytes = arrow::util::base64_decode(text);
+  std::string bytes = arrow::util::base64_decode(text).ValueOr("");
   return arrow::util::base64_encode(bytes) == text ? std::optional(bytes) : std::nullopt;
 }
 

@@ -101,8 +101,8 @@ SavedTable::Column DecodeColumn(const json::value& value) {
     column.type = ParseType(type);
     return column;
   }
-  arrow::io::BufferReader bytes(
-      arrow::Buffer::FromString(arrow::util::base64_decode(Get<std::string>(value, "arrow"))));
+  arrow::io::BufferReader bytes(arrow::Buffer::FromString(
+      Check(arrow::util::base64_decode(Get<std::string>(value, "arrow")))));
   arrow::ipc::DictionaryMemo no_dictionaries;
   const SchemaPtr schema = LogicalSchema(*Check(arrow::ipc::ReadSchema(&bytes, &no_dictionaries)));
   if (schema->num_fields() != 1) Fail("\"arrow\" is not one type");

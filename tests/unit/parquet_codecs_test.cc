@@ -42,7 +42,7 @@ std::string CheckDeltas(Random& random, size_t size) {
 
   const auto encoder = parquet::MakeTypedEncoder<Physical>(parquet::Encoding::DELTA_BINARY_PACKED);
   encoder->Put(reinterpret_cast<const Value*>(values.data()), values.size());
-  const Buffer theirs = Buffer::CopyOf(std::string_view(*encoder->FlushValues()));
+  const Buffer theirs = Buffer::CopyOf(encoder->FlushValues()->ToString());
   ByteReader in(theirs.view());
   std::ranges::fill(decoded, 1);
   DecodeDeltas<Bits>(in, decoded);

@@ -62,7 +62,7 @@ class ScannedBuckets final : public Source {
 
  private:
   std::ranges::iota_view<int, int> SplitsOf(int bucket) const {
-    return {scan_.bucket_starts[bucket], scan_.bucket_starts[bucket + 1]};
+    return std::views::iota(scan_.bucket_starts[bucket], scan_.bucket_starts[bucket + 1]);
   }
 
   void Check(const Batch& keys, int bucket) const {

@@ -1,5 +1,6 @@
 // riffle's own page codecs, against the libraries that define the formats.
 
+#include <arrow/buffer.h>
 #include <gtest/gtest.h>
 #include <parquet/encoding.h>
 #include <snappy.h>
@@ -42,7 +43,7 @@ std::string CheckDeltas(Random& random, size_t size) {
 
   const auto encoder = parquet::MakeTypedEncoder<Physical>(parquet::Encoding::DELTA_BINARY_PACKED);
   encoder->Put(reinterpret_cast<const Value*>(values.data()), values.size());
-  const Buffer theirs = Buffer::CopyOf(encoder->FlushValues()->ToString());
+  const Buffer theirs = Buffer::CopyOf(std::string_view(*encoder->FlushValues()));
   ByteReader in(theirs.view());
   std::ranges::fill(decoded, 1);
   DecodeDeltas<Bits>(in, decoded);

@@ -20,17 +20,19 @@ tidy() {
   key=$({ clang-tidy --version | grep version; cat .clang-tidy environment.yml "$file" $headers; } | sha256sum)
   [[ -e $TIDY_CACHE/${key:0:64} ]] && return
   echo "clang-tidy $file"
-  clang-tidy --quiet -p build/release --extra-arg="--config=$CLANG_CONFIG" "$file" \
+  # GCC reports what is deprecated; Clang would report RapidCheck's own uses too.
+  clang-tidy --quiet -p build/release --extra-arg=-Wno-unknown-warning-option \
+    --extra-arg=-Wno-deprecated-declarations --extra-arg="--config=$CLANG_CONFIG" "$file" \
     2> >(grep -v 'warnings generated' >&2) && touch "$TIDY_CACHE/${key:0:64}"
 }
 
 # Compiles each of GCC's precompiled headers for Clang too, which finds the .pch beside the header.
 precompile() {
-  local header=$1 words
-  read -ra words < <(ninja -C build/release -t commands -s "$header.gch" | sed 's/.*g++ //; s/ -x c++-header.*//')
-  [[ build/release/$header.pch -nt build/release/$header.gch ]] ||
-    clang-22 --config="$CLANG_CONFIG" "${words[@]}" -fpch-instantiate-templates \
-      -x c++-header "build/release/$header" -o "build/release/$header.pch"
+  local header=build/release/$1
+  [[ ! $header.pch -nt $header.gch ]] || return 0
+  ninja -C build/release -t commands -s "$1.gch" | sed 's/.*g++ //; s/ -x c++-header.*//' |
+    xargs clang-22 --config="$CLANG_CONFIG" -w -fpch-instantiate-templates \
+      -x c++-header "$header" -o "$header.pch"
 }
 
 if [[ $1 == format ]]; then
@@ -47,7 +49,6 @@ sources '*.sh' '*.sbatch' dev .ci/run | xargs shellcheck --external-sources
 
 export CLANG_CONFIG=$PWD/build/release/clang.cfg
 cat >"$CLANG_CONFIG" <<END
--Wno-unknown-warning-option
 -isystem "$CMAKE_PREFIX_PATH/include"
 "--gcc-install-dir=$(dirname "$("$CXX" -print-libgcc-file-name)")"
 "--sysroot=$("$CXX" -print-sysroot)"

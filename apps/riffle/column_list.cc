@@ -25,7 +25,7 @@ class ListReader {
   std::string Name() {
     if (!Accept("`")) {
       const std::string_view word = NextWord();
-      if (word.empty() || kPunctuation.find(word[0]) != std::string_view::npos) {
+      if (word.empty() || kPunctuation.contains(word[0])) {
         Reject("a column name");
       }
       position_ += word.size();

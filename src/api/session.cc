@@ -16,8 +16,8 @@ bool IsTableName(const fs::path& path) {
   if (!fs::is_regular_file(path)) return false;
   const File file = File::OpenToRead(path);
   const Buffer start = file.ReadAt(0, std::min<int64_t>(file.Size(), 128));
-  return start.size() > 0 && !(start.view().starts_with(R"({"version":)") &&
-                               start.view().find(R"("seconds":)") != std::string_view::npos);
+  return start.size() > 0 &&
+         !(start.view().starts_with(R"({"version":)") && start.view().contains(R"("seconds":)"));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ namespace {
 using namespace datetime_words;
 
 bool IsAllowed(char letter, size_t count) {
-  const auto among = [&](std::string_view letters) { return letters.find(letter) != letters.npos; };
+  const auto among = [&](std::string_view letters) { return letters.contains(letter); };
   if (among("aF")) return count == 1;
   if (among("dhHkKms")) return count <= 2;
   if (among("GMLEQqz")) return count <= 4;

@@ -10,7 +10,7 @@ namespace {
 using namespace datetime_words;
 
 bool IsNumeric(const Part& part) {
-  return std::string_view("ydDhHkKmsS").find(part.letter) != std::string_view::npos ||
+  return std::string_view("ydDhHkKmsS").contains(part.letter) ||
          ((part.letter == 'M' || part.letter == 'L') && part.count <= 2);
 }
 
@@ -190,7 +190,7 @@ std::optional<int64_t> DatetimePattern::Parse(std::string_view text, bool apply_
 
 void DatetimePattern::CheckParsable() const {
   for (const Part& part : parts_) {
-    if (std::string_view("EFqQ").find(part.letter) != std::string_view::npos) {
+    if (std::string_view("EFqQ").contains(part.letter)) {
       Fail("the letter {} of a datetime pattern is only for formatting", part.letter);
     }
   }

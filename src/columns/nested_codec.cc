@@ -171,7 +171,7 @@ class Unpacker {
   std::shared_ptr<arrow::ArrayData> Finish() {
     const int64_t rows = length();
     if (shape_.form == Shape::kNothing) return arrow::ArrayData::Make(type_, rows, {nullptr}, rows);
-    const bool has_nulls = validity_.view().find('\0') != std::string_view::npos;
+    const bool has_nulls = validity_.view().contains('\0');
     arrow::BufferVector buffers = {has_nulls ? ToBitmap(validity_.Finish()) : nullptr};
     if (has_offsets()) buffers.push_back(ToArrow(offsets_.Finish()));
     if (shape_.form == Shape::kBoolean) buffers.push_back(ToBitmap(values_.Finish()));

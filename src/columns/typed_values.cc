@@ -112,7 +112,7 @@ Column ColumnBuilder::Finish(int64_t rows) {
   const ColumnType held = TypeOf(*type_);
   const Buffer values = values_.Written();
   Buffer validity = valid_.Written();
-  if (validity.view().find('\0') == std::string_view::npos) validity = {};
+  if (!validity.view().contains('\0')) validity = {};
   if (!held.is_variable()) {
     return {.width = held.width, .size = rows, .values = values, .validity = validity};
   }

@@ -54,10 +54,10 @@ ExprPtr NumberIfInRange(std::string_view text) {
   if (remove_suffix("s")) return IntegerLiteral(text, arrow::int16());
   if (remove_suffix("l")) return IntegerLiteral(text, arrow::int64());
   if (remove_suffix("f")) return FloatLiteral(text, arrow::float32());
-  if (remove_suffix("d") || text.find('e') != text.npos) {
+  if (remove_suffix("d") || text.contains('e')) {
     return FloatLiteral(text, arrow::float64());
   }
-  if (text.find('.') == text.npos) {
+  if (!text.contains('.')) {
     for (const TypePtr& type : {arrow::int32(), arrow::int64()}) {
       if (ExprPtr literal = IntegerLiteral(text, type)) return literal;
     }

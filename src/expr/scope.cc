@@ -57,7 +57,7 @@ PoolVector<uint32_t> UsedEntries(const Column& coded) {
     for (int64_t row = first, end = std::min(first + step, coded.size); row < end; ++row) {
       if (valid == nullptr || valid[row] != 0) is_used[codes[row]] = 1;
     }
-    if (flags.view().find('\0') == std::string_view::npos) break;
+    if (!flags.view().contains('\0')) break;
   }
   return RowsWhere(flags.view(), 1);
 }

@@ -24,7 +24,7 @@ std::shared_ptr<arrow::Field> DecodeField(std::string_view text) {
   arrow::ipc::DictionaryMemo dictionaries;
   const auto schema = arrow::ipc::ReadSchema(&message, &dictionaries);
   if (!schema.ok() || (*schema)->num_fields() != 1) {
-    Fail("the attribute {} is damaged", kFieldAttribute);
+    Fail("the stored Arrow type of a column is damaged");
   }
   return LogicalSchema(**schema)->field(0);
 }

@@ -50,7 +50,7 @@ std::optional<std::string> Settings::Letters(const std::string& name, const std:
     constexpr std::string_view kLetters = "\t\n\r\\";
     const std::string_view rest = std::string_view(*text).substr(at + 1);
     uint8_t code = 0;
-    if (!rest.empty() && kNames.find(rest[0]) != std::string_view::npos) {
+    if (!rest.empty() && kNames.contains(rest[0])) {
       text->replace(at, 2, 1, kLetters[kNames.find(rest[0])]);
     } else if (rest.size() >= 5 && rest.starts_with("u00") &&
                std::from_chars(&rest[3], &rest[3] + 2, code, 16).ptr == &rest[3] + 2) {

@@ -169,8 +169,9 @@ PoolVector<uint32_t> SortRows(Keys keys) {
 
 void SortWords(std::span<uint64_t> words) {
   if (std::ranges::is_sorted(words)) return;
-  if (std::ranges::is_sorted(words, std::greater()))
+  if (std::ranges::is_sorted(words, std::greater())) {
     return std::reverse(words.begin(), words.end());
+  }
   hwy::VQSort(words.data(), words.size(), hwy::SortAscending());
 }
 

@@ -10,8 +10,7 @@ namespace {
 
 bool IsPlain(std::string_view word) {
   return !word.empty() && std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+=/.,:%@").find(letter) != std::string::npos;
+    return std::isalnum(letter) != 0 || std::string_view("_-+=/.,:%@").contains(letter);
   });
 }
 
@@ -79,10 +78,9 @@ std::vector<BatchOption> BatchOption::Parse(const std::vector<std::string>& word
       options.push_back({word});
       continue;
     }
-    const bool is_awaited =
-        !options.empty() && !options.back().has_value &&
-        (IsLong(options.back()) ? options.back().name.find('=') == std::string::npos
-                                : options.back().name.size() == 2);
+    const bool is_awaited = !options.empty() && !options.back().has_value &&
+                            (IsLong(options.back()) ? !options.back().name.contains('=')
+                                                    : options.back().name.size() == 2);
     if (!is_awaited) Fail<UsageError>("\"{}\" is not an option; the verb goes after --", word);
     if (IsLong(options.back())) {
       options.back().name += '=' + word;

@@ -71,7 +71,7 @@ Pipeline Lower(Stages& stages, const AggregateNode& node, const Plan& plan) {
   const SchemaPtr stored = KeysAndStates(node.keys, aggregates);
   const std::string keys = Describe(FirstIndices(node.keys.size()), *plan.schema);
   Exprs exprs = node.keys;
-  exprs.insert(exprs.end(), aggregates.inputs().begin(), aggregates.inputs().end());
+  exprs.append_range(aggregates.inputs());
   Branches branches = WithoutExpansions({node.input, {exprs}});
   if (std::vector<Pipeline> buckets = LowerByBucket(stages, plan, {branches.input});
       !buckets.empty()) {

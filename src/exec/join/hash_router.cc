@@ -36,7 +36,7 @@ Grouping HashRouter::Route(Side side, const Batch& batch, uint64_t position) {
   if (hot_.cells > 0) DivertHot(side, keys, targets);
   if (filter_ != nullptr) Filter(hashes, targets);
   if (const Buffer validity = keys.Validity()) {
-    if (validity.view().find('\0') != std::string_view::npos) saw_nulls_[side] = true;
+    if (validity.view().contains('\0')) saw_nulls_[side] = true;
     const bool is_kept = join_.rules.unmatched[side];
     for (int64_t row = 0; row < batch.rows; ++row) {
       const uint32_t if_null = is_kept ? ScaleTo(Mix(position + row), hashed_) : dropped();

@@ -176,7 +176,7 @@ class RowChooser final : public WindowColumn {
       rows.columns.push_back(values);
       return Evaluate(*or_default_, rows);
     }
-    if (found.values.view().find('\0') != std::string_view::npos) {
+    if (found.values.view().contains('\0')) {
       values.validity = BothValid(values.validity, found.values);
     }
     return values;

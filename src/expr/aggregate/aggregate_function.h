@@ -92,7 +92,7 @@ Column Tabulate(int64_t rows, ValueAt value_at) {
     column.as<Value>()[row] = value.value_or(Value{});
     validity.data()[row] = value.has_value();
   }
-  if (validity.view().find('\0') != std::string_view::npos) column.validity = validity;
+  if (validity.view().contains('\0')) column.validity = validity;
   return column;
 }
 

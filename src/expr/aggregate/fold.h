@@ -13,7 +13,7 @@
 //
 //   State      a tuple of numbers
 //   kNoRows    the state that changes nothing
-//   kOneRow    the state of one row, whose first kInputs members the inputs replace
+//   kOneRow    the state of one row, whose first kInputs members the inputs replace; if any is left
 //   Merge(State& state, const State& later)
 //
 // It may also have:
@@ -178,7 +178,7 @@ class FoldAccumulator<Rule, std::index_sequence<kMember...>> final : public Accu
       ((get<kMember>(out)[row] = get<kMember>(cell.state)), ...);
       if constexpr (kTracksRows) valid[row] = cell.has_rows;
     }
-    if (validity.view().find('\0') != std::string_view::npos) states.columns[0].validity = validity;
+    if (validity.view().contains('\0')) states.columns[0].validity = validity;
     return states;
   }
 

@@ -17,7 +17,7 @@ std::strong_ordering Compare(ColumnType type, std::string_view a, std::string_vi
   if (type.is_variable() || type.kind == ColumnType::kFixedBytes) return a <=> b;
   if (type.width > 8) {
     const auto by_sign = static_cast<int8_t>(a.back()) <=> static_cast<int8_t>(b.back());
-    if (by_sign != 0) return by_sign;
+    if (std::is_neq(by_sign)) return by_sign;
     return std::lexicographical_compare_three_way(a.rbegin(), a.rend(), b.rbegin(), b.rend(),
                                                   [](uint8_t x, uint8_t y) { return x <=> y; });
   }
@@ -98,7 +98,7 @@ class PickAccumulator final : public Accumulator {
   bool Replaces(std::string_view key, std::string_view kept) const {
     if (pick_ == Pick::kFirst || pick_ == Pick::kLast) return pick_ == Pick::kLast;
     const std::strong_ordering order = Compare(held_key_, key, kept);
-    return pick_ == Pick::kLeast ? order <= 0 : order >= 0;
+    return pick_ == Pick::kLeast ? std::is_lteq(order) : std::is_gteq(order);
   }
 
   Pick pick_;

@@ -22,7 +22,6 @@ struct Count {
 struct FloatSum {
   using State = std::tuple<double>;
   static constexpr State kNoRows{0};
-  static constexpr State kOneRow{0};
   static constexpr size_t kInputs = 1;
   static void Merge(State& state, const State& later) { get<0>(state) += get<0>(later); }
 };

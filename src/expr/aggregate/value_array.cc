@@ -65,7 +65,7 @@ Column ValueArray::View() const {
 Column ValueArray::Copy() const {
   Column column = View();
   column.values = Buffer::CopyOf(column.values.view());
-  const bool has_nulls = column.validity.view().find('\0') != std::string_view::npos;
+  const bool has_nulls = column.validity.view().contains('\0');
   column.validity = has_nulls ? Buffer::CopyOf(column.validity.view()) : Buffer();
   if (type_.is_variable()) column.text_owner = std::make_shared<std::vector<Buffer>>(chunks_);
   return column;

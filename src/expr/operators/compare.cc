@@ -91,7 +91,7 @@ Column Compare(Relation relation, const TypePtr& type, const Column& a, const Co
   }
   return CompareBytes(x, y, rows, [&](Text left, Text right) {
     const std::strong_ordering order = is_bytes ? left <=> right : OrderOfWide(left, right);
-    return relation == Relation::kLess ? order < 0 : order <= 0;
+    return relation == Relation::kLess ? std::is_lt(order) : std::is_lteq(order);
   });
 }
 

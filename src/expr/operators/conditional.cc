@@ -79,7 +79,7 @@ Column Case(const Expr& call, Scope& scope) {
     const Column truth = Broadcast(scope.Get(*call.args[0]), scope.rows());
     Column values = Broadcast(scope.Get(*call.args[1]), scope.rows());
     const Buffer chosen = BothValid(truth.values, truth.validity);
-    if (chosen.view().find('\0') != std::string_view::npos) {
+    if (chosen.view().contains('\0')) {
       values.validity = BothValid(values.validity, chosen);
     }
     return values;

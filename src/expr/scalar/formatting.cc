@@ -197,7 +197,7 @@ struct Argument {
     if (IsInteger(type)) {
       return FormatInteger(directive, static_cast<int64_t>(IntegerAt(values, row)), values.width);
     }
-    if (!IsNumber(type) || Text("efg").find(directive.kind()) == Text::npos) return std::nullopt;
+    if (!IsNumber(type) || !Text("efg").contains(directive.kind())) return std::nullopt;
     if (IsDecimal(type)) {
       return FormatReal(directive, Numeral(IntegerAt(values, row), DigitsOf(*type).scale));
     }

@@ -46,7 +46,7 @@ class Translator {
 
   void Group() {
     const std::string_view rest = text_.rest();
-    if (TextCursor flags(rest); flags.Accept('?') && flags.TakeAny("imsx").find('m') != rest.npos) {
+    if (TextCursor flags(rest); flags.Accept('?') && flags.TakeAny("imsx").contains('m')) {
       dollar_ = "$";
     }
     const bool is_named = rest.starts_with("?<") && rest.find_first_of("=!") != 2;

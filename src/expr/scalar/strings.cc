@@ -73,12 +73,10 @@ void Overlay(ByteWriter& out, T text, T part, int32_t position, int32_t length) 
 /// With two arguments, the characters come first unless `text_is_first`.
 Resolver Trimming(bool left, bool right, bool text_is_first = false) {
   const auto trim = [=](Text text, Text characters) {
-    for (Text rest = text;
-         left && !rest.empty() && characters.find(PopFirst(rest)) != Text::npos;) {
+    for (Text rest = text; left && !rest.empty() && characters.contains(PopFirst(rest));) {
       text = rest;
     }
-    for (Text rest = text;
-         right && !rest.empty() && characters.find(PopLast(rest)) != Text::npos;) {
+    for (Text rest = text; right && !rest.empty() && characters.contains(PopLast(rest));) {
       text = rest;
     }
     return text;

@@ -25,7 +25,7 @@ std::optional<char> EscapedByte(Text text) {
 void Encode(ByteWriter& out, Text text) {
   constexpr Text kDigits = "0123456789ABCDEF";
   for (const char letter : text) {
-    if (IsAlphanumeric(letter) || Text(".-*_ ").find(letter) != Text::npos) {
+    if (IsAlphanumeric(letter) || Text(".-*_ ").contains(letter)) {
       out.Append(letter == ' ' ? '+' : letter);
     } else {
       out.Put(std::array{'%', kDigits[(letter >> 4) & 15], kDigits[letter & 15]});
@@ -59,8 +59,7 @@ bool IsLegal(MaybeText part, Text marks) {
   for (size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
     const bool is_plain = IsAlphanumeric(letter) || (letter & 0x80) != 0 ||
-                          Text("_-!.~'()*;:@&=+$,/").find(letter) != Text::npos ||
-                          marks.contains(letter);
+                          Text("_-!.~'()*;:@&=+$,/").contains(letter) || marks.contains(letter);
     if (!is_plain && (letter != '%' || !EscapedByte(text.substr(i)))) return false;
   }
   return true;
@@ -94,7 +93,7 @@ struct Url {
       url.scheme = text.substr(0, colon);
       text.remove_prefix(colon + 1);
       const auto suits_scheme = [](char letter) {
-        return IsAlphanumeric(letter) || Text("+-.").find(letter) != Text::npos;
+        return IsAlphanumeric(letter) || Text("+-.").contains(letter);
       };
       if (colon == 0 || url.scheme->front() < 'A' ||
           !std::ranges::all_of(*url.scheme, suits_scheme) || text.empty()) {

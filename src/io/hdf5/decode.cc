@@ -52,7 +52,7 @@ void MarkNulls(Column& column, const IsNull& is_null) {
   const Buffer validity = Buffer::Allocate(column.size);
   char* valid = validity.data();
   for (int64_t row = 0, count = column.size; row < count; ++row) valid[row] = !is_null(row);
-  if (validity.view().find('\0') != std::string_view::npos) column.validity = validity;
+  if (validity.view().contains('\0')) column.validity = validity;
 }
 
 Column Times(const ElementType& type, const Buffer& bytes, int64_t count) {

@@ -62,7 +62,7 @@ Column DecimalsOfDoubles(const Column& doubles, const arrow::DataType& type) {
 }
 
 Buffer ValidityOf(const Stored& mask) {
-  if (!mask.type || mask.column.values.view().find('\1') == std::string_view::npos) return {};
+  if (!mask.type || !mask.column.values.view().contains('\1')) return {};
   Buffer validity = Buffer::Allocate(mask.column.size);
   std::ranges::transform(mask.column.values.view(), validity.data(), std::logical_not());
   return validity;

@@ -32,7 +32,7 @@ class Labels {
 
 /// Adds NULLs: `validity` has a byte a row, and may be overwritten.
 void KeepValid(Column& column, const Buffer& validity) {
-  if (validity.view().find('\0') == std::string_view::npos) return;
+  if (!validity.view().contains('\0')) return;
   if (column.validity) {
     std::ranges::transform(validity.view(), column.validity.view(), validity.data(),
                            std::bit_and());
@@ -55,7 +55,7 @@ Column LookUp(const Column& codes, bool is_signed, const std::shared_ptr<const C
       places[row] = is_null ? 0 : stored[row];
       most = std::max<Bits>(most, is_null ? 0 : stored[row]);
     }
-    const bool has_value = validity.view().find('\1') != std::string_view::npos;
+    const bool has_value = validity.view().contains('\1');
     if (has_value && (most >= labels->size || (is_signed && most >= kSignBit<Bits>))) {
       Fail("it has the code {}, but there are {} categories",
            static_cast<std::make_signed_t<Bits>>(most) + 0, labels->size);

@@ -16,7 +16,7 @@ auto Parsing(Action action) {
     return action();
   } catch (const std::exception& error) {
     // A missing database of time zones is no fault of the file's.
-    if (std::string_view(error.what()).find("TZDIR") != std::string_view::npos) throw;
+    if (std::string_view(error.what()).contains("TZDIR")) throw;
     Fail("it is cut off or damaged ({})", error.what());
   }
 }

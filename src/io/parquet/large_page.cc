@@ -6,6 +6,7 @@
 #include "io/parquet/levels.h"
 #include "io/parquet/rle.h"
 #include "io/parquet/snappy.h"
+#include "io/parquet/stored_form.h"
 
 namespace riffle {
 namespace {

@@ -18,14 +18,6 @@ void Scatter(const Column& dense, Rows rows, const Column& spread) {
 
 }  // namespace
 
-Column PlainNumbers(const Buffer& encoded, int width, int64_t count) {
-  const std::string_view values = ByteReader(encoded.view()).Take(count * width);
-  const bool is_aligned = reinterpret_cast<uintptr_t>(values.data()) % width == 0;
-  return {.width = width,
-          .size = count,
-          .values = is_aligned ? encoded.Slice(0, values.size()) : Buffer::CopyOf(values)};
-}
-
 Column SpreadOverRows(const Column& dense, const Buffer& validity) {
   const PoolVector<uint32_t> rows = RowsWhere(validity.view(), 1);
   Column spread = dense;
@@ -50,7 +42,7 @@ Column ValidValues(const Column& column) {
   if (!column.validity) return column;
   Column values = column;
   values.validity = {};
-  if (column.validity.view().find('\0') == std::string_view::npos) return values;
+  if (!column.validity.view().contains('\0')) return values;
   return Take(values, RowsWhere(column.validity.view(), 1));
 }
 

@@ -18,9 +18,6 @@ struct LeafSlots {
   Column values;
 };
 
-/// A column of the first values in `encoded`, which is not copied if they are aligned.
-Column PlainNumbers(const Buffer& encoded, int width, int64_t count);
-
 /// Moves the values of the valid rows, at least one, to those rows. A NULL repeats some value.
 Column SpreadOverRows(const Column& dense, const Buffer& validity);
 

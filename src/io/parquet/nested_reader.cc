@@ -37,7 +37,7 @@ struct Outline {
     }
     offset[count] = elements;
     offsets.resize(count + 1);
-    const bool has_nulls = std::string_view(valid, count).find('\0') != std::string_view::npos;
+    const bool has_nulls = std::string_view(valid, count).contains('\0');
     validity = has_nulls ? validity.Slice(0, count) : Buffer();
   }
 

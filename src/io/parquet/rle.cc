@@ -161,7 +161,7 @@ Buffer DecodeValidity(std::string_view encoded, size_t rows, uint32_t most) {
     DecodeCodes(encoded, std::bit_width(most), levels);
     std::ranges::transform(levels, validity.data(), [=](uint32_t level) { return level == most; });
   }
-  return validity.view().find('\0') == std::string_view::npos ? Buffer() : validity;
+  return validity.view().contains('\0') ? validity : Buffer();
 }
 
 }  // namespace riffle

@@ -6,6 +6,7 @@
 #include <arrow/type_traits.h>
 #include <parquet/schema.h>
 
+#include "base/bytes.h"
 #include "columns/ordered_bits.h"
 
 namespace riffle {
@@ -117,5 +118,13 @@ Column StoredForm::ToHeld(const Column& stored) const {
 }
 
 Column StoredForm::FromHeld(const Column& held) const { return Resized(held, held_, stored_); }
+
+Column PlainNumbers(const Buffer& encoded, int width, int64_t count) {
+  const std::string_view values = ByteReader(encoded.view()).Take(count * width);
+  const bool is_aligned = reinterpret_cast<uintptr_t>(values.data()) % width == 0;
+  return {.width = width,
+          .size = count,
+          .values = is_aligned ? encoded.Slice(0, values.size()) : Buffer::CopyOf(values)};
+}
 
 }  // namespace riffle

@@ -35,4 +35,7 @@ class StoredForm {
   ColumnType stored_;
 };
 
+/// A column of the first values in `encoded`, which is not copied if they are aligned.
+Column PlainNumbers(const Buffer& encoded, int width, int64_t count);
+
 }  // namespace riffle

@@ -25,7 +25,7 @@ char* AppendUtf8(uint32_t code, char* out) {
 
 bool IsNumber(std::string_view text) {
   const auto skip_one_of = [&](std::string_view letters) {
-    const bool is_there = !text.empty() && letters.find(text[0]) != std::string_view::npos;
+    const bool is_there = !text.empty() && letters.contains(text[0]);
     text.remove_prefix(is_there ? 1 : 0);
     return is_there;
   };
@@ -53,8 +53,7 @@ void JsonCursor::FailAt(const char* next, const char* end, const char* problem) 
 
 const char* JsonCursor::AfterEscape(const char* next, const char* end) {
   const std::string_view rest(next, end);
-  if (CodeUnitAt(rest) < 0 &&
-      (rest.size() < 2 || kEscapeNames.find(rest[1]) == std::string_view::npos)) {
+  if (CodeUnitAt(rest) < 0 && (rest.size() < 2 || !kEscapeNames.contains(rest[1]))) {
     FailAt(next, end, "a backslash starts no known escape");
   }
   return next + 2;

@@ -56,7 +56,7 @@ void RefuseBinary(std::string_view text) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") || 3 * zeros > start.size()) {
     Fail("it is not UTF-8 text; if it is UTF-16, pass --option encoding=UTF-16 (or UTF-16LE)");
   }
-  if (start.substr(0, start.find('\n')).find('\0') != std::string_view::npos) {
+  if (start.substr(0, start.find('\n')).contains('\0')) {
     Fail("it is neither Parquet, Arrow IPC nor text{}",
          start.starts_with("PK") ? " but a zip archive or a workbook; unpack it, or save it as CSV"
                                  : "");
@@ -153,7 +153,7 @@ void LearnFromEnd(const TextTable& table, int64_t from, TextSample& sample) {
   from = std::max(from, file.facts.size - kEndBytes);
   const Buffer end = File::OpenToRead(file.path).ReadAt(from, file.facts.size - from);
   std::string_view lines = end.view().substr(0, end.view().rfind(dialect.newline) + 1);
-  if (dialect.quote != 0 && end.view().find(dialect.quote) != std::string_view::npos) return;
+  if (dialect.quote != 0 && end.view().contains(dialect.quote)) return;
   lines.remove_prefix(lines.find(dialect.newline) + 1);
   Learn(table, lines, false, sample);
 }

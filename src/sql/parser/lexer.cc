@@ -151,7 +151,7 @@ class Lexer {
     while (IsWordByte(Ahead(0)) && !AtWideSpace()) ++at_;
     const std::string suffix = Lower(text_.substr(digits_end, at_ - digits_end));
     if (suffix.empty() || suffix == "bd" ||
-        (suffix.size() == 1 && std::string_view("ysldf").find(suffix) != std::string_view::npos)) {
+        (suffix.size() == 1 && std::string_view("ysldf").contains(suffix))) {
       Emit(Token::kNumber, std::string(text_.substr(begin_, at_ - begin_)));
       return true;
     }

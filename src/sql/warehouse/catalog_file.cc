@@ -1,16 +1,11 @@
 #include "sql/warehouse/catalog_file.h"
 
-#include <arrow/buffer.h>
-#include <arrow/io/memory.h>
-#include <arrow/ipc/dictionary.h>
-#include <arrow/ipc/reader.h>
-#include <arrow/ipc/writer.h>
 #include <arrow/type.h>
-#include <arrow/util/base64.h>
 #include <boost/json.hpp>
 
 #include "base/error.h"
 #include "columns/type_parser.h"
+#include "io/field_text.h"
 
 namespace riffle::sql {
 namespace {
@@ -86,27 +81,16 @@ bool SqlSpells(const TypePtr& type) {
 
 json::object EncodeColumn(const SavedTable::Column& column) {
   json::object object = ObjectOf(column, {{"name", column.name}, {"type", SqlName(*column.type)}});
-  if (!SqlSpells(column.type)) {
-    const arrow::Schema schema({arrow::field("", column.type)});
-    object["arrow"] =
-        arrow::util::base64_encode(Check(arrow::ipc::SerializeSchema(schema))->ToString());
-  }
+  if (!SqlSpells(column.type)) object["arrow"] = EncodeField(arrow::field("", column.type));
   return object;
 }
 
 SavedTable::Column DecodeColumn(const json::value& value) {
   auto column = FromObject<SavedTable::Column>(value);
   const auto type = Get<std::string>(value, "type");
-  if (!value.get_object().contains("arrow")) {
-    column.type = ParseType(type);
-    return column;
-  }
-  arrow::io::BufferReader bytes(arrow::Buffer::FromString(
-      Check(arrow::util::base64_decode(Get<std::string>(value, "arrow")))));
-  arrow::ipc::DictionaryMemo no_dictionaries;
-  const SchemaPtr schema = LogicalSchema(*Check(arrow::ipc::ReadSchema(&bytes, &no_dictionaries)));
-  if (schema->num_fields() != 1) Fail("\"arrow\" is not one type");
-  column.type = schema->field(0)->type();
+  column.type = value.get_object().contains("arrow")
+                    ? DecodeField(Get<std::string>(value, "arrow"))->type()
+                    : ParseType(type);
   return column;
 }
 

@@ -19,7 +19,7 @@ if(RIFFLE_SANITIZE)
   # UCX and Open MPI patch mmap, and PMIx wants a fixed address; the sanitizers allow neither.
   list(APPEND test_environment
        RIFFLE_SANITIZED=1 UCX_MEM_EVENTS=no UCX_ERROR_SIGNALS= OMPI_MCA_memory=^patcher PMIX_MCA_gds=hash
-       ASAN_OPTIONS=allocator_may_return_null=1:fast_unwind_on_malloc=1
+       ASAN_OPTIONS=allocator_may_return_null=1:quarantine_size_mb=32
        LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0
        TSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/races.supp:halt_on_error=1)
 endif()
@@ -54,6 +54,8 @@ target_compile_options(probes PRIVATE -O1)
 riffle_add_test(unit unit_tests)
 foreach(ranks 1 2 3 7)
   riffle_add_test(distributed.${ranks} ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:distributed_tests>)
+  # Beside a busy process, ranks that yield to each other lose a whole time slice each time.
+  set_tests_properties(distributed.${ranks} PROPERTIES PROCESSORS ${ranks})
 endforeach()
 foreach(example sort_records skewed_join split_by_key particles)
   riffle_add_test(example.${example} ${MPIEXEC_EXECUTABLE} -n 3 $<TARGET_FILE:${example}> ${example}.out)
@@ -68,7 +70,8 @@ if(RIFFLE_PEER_PYTHON)
   foreach(script ${scripts})
     get_filename_component(name ${script} NAME_WE)
     string(REPLACE test_ cli. name ${name})
-    riffle_add_test(${name} ${CMAKE_COMMAND} -E env RIFFLE=$<TARGET_FILE:riffle>
+    # A search for leaks would double each of their short runs. The C++ suites make it.
+    riffle_add_test(${name} ${CMAKE_COMMAND} -E env LSAN_OPTIONS=detect_leaks=0 RIFFLE=$<TARGET_FILE:riffle>
                     MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q --tb=short -rs ${script})
   endforeach()
   set_tests_properties(cli.slurm PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")

@@ -12,7 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-RANKS = [1, 2, 3, 7]
+IS_SANITIZED = "RIFFLE_SANITIZED" in os.environ
+# A sanitized rank takes most of a second to start.
+RANKS = [1, 3] if IS_SANITIZED else [1, 2, 3, 7]
 TINY = (
     "batch_rows=100,split_bytes=2KB,message_bytes=1KB,partition_bytes=4KB,"
     "store_bytes=20KB,work_bytes=64KB,row_group_rows=300"
@@ -20,9 +22,7 @@ TINY = (
 IS_OPEN_MPI = b"HYDRA" not in subprocess.check_output([os.environ["MPIRUN"], "--version"])
 SLURM_MPI = "pmix" if IS_OPEN_MPI else "pmi2"
 
-measures_memory = pytest.mark.skipif(
-    "RIFFLE_SANITIZED" in os.environ, reason="sanitizers multiply memory and time"
-)
+measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="sanitizers multiply memory and time")
 
 
 def command(*words, ranks=None, wrapper=()):

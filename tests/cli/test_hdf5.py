@@ -228,7 +228,7 @@ def test_any_chunks_filters_and_ranks_give_the_same_rows(seed):
                 options["fletcher32"] = rng.random() < 0.5 and values.dtype != object
                 options["maxshape"] = tuple(rng.choice([None, size]) for size in values.shape)
             file.create_dataset(name, data=values, **options)
-    options = {"ranks": RANKS[seed % 4], "tuning": TINY if seed % 3 else ""}
+    options = {"ranks": RANKS[seed % len(RANKS)], "tuning": TINY if seed % 3 else ""}
     assert columns("a.h5", out="out.parquet", **options) == expected(arrays)
     picked = arrays["byte"] < 20
     assert query("SELECT * FROM 'a.h5' WHERE byte < 20") == expected(

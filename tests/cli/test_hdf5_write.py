@@ -227,7 +227,8 @@ def test_ranks_with_uneven_shares_of_a_filtered_sort(seed):
     write("in.parquet", k=keys, s=[None if k % 9 == 0 else "x" * (k % 40) for k in keys])
     least = rng.randrange(1000)
     query = f"SELECT * FROM (SELECT * FROM 'in.parquet' ORDER BY k LIMIT 2500) WHERE k >= {least}"
-    riffle("sql", "-e", query + " ORDER BY k", "-o", "out.h5", ranks=RANKS[seed], tuning=TINY)
+    ranks = RANKS[seed % len(RANKS)]
+    riffle("sql", "-e", query + " ORDER BY k", "-o", "out.h5", ranks=ranks, tuning=TINY)
     kept = [k for k in sorted(keys)[:2500] if k >= least]
     texts = [None if k % 9 == 0 else "x" * (k % 40) for k in kept]
     assert columns_of("out.h5") == {"k": kept, "s": texts}

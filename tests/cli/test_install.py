@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import failure, riffle
+from support import IS_SANITIZED, failure, riffle
 
 BUILD = Path(os.environ["RIFFLE"]).parents[1]
 SOURCE = Path(__file__).parents[2]
@@ -81,7 +81,7 @@ def test_processes_of_another_mpis_launcher_are_refused(variables):
     assert "one of 4 processes that MPI has not connected" in message
 
 
-@pytest.mark.skipif("RIFFLE_SANITIZED" in os.environ, reason="the program would need the sanitizer")
+@pytest.mark.skipif(IS_SANITIZED, reason="the program would need the sanitizer")
 def test_a_program_finds_the_library_and_sorts_under_mpirun(prefix):
     bare = {name: value for name, value in os.environ.items() if name != "CMAKE_PREFIX_PATH"}
     output(

@@ -110,7 +110,8 @@ TEST_F(Registered, MapBatches) {
   EXPECT_EQ(even.schema()[0].type, "INT");
   EXPECT_EQ(Ordered(even.filter("n > 0")), (Lines{"2, a", "4, a", "6, a"}));
   EXPECT_EQ(even.count(), 4);
-  EXPECT_EQ(even.join(even.mapInArrow(if_even, "n INT, t STRING"), "n").count(), 4);
+  const DataFrame widened = even.withColumn("n", col("n").cast("BIGINT"));
+  EXPECT_EQ(even.join(widened.mapInArrow(if_even, "n INT, t STRING"), "n").count(), 4);
 
   const auto map_with = [&](const DataFrame::BatchMap& function, const std::string& schema) {
     return input.mapInArrow(function, schema).count();

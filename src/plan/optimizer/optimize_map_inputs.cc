@@ -7,11 +7,11 @@
 namespace riffle::optimizer {
 namespace {
 
-RelationPtr WithOptimizedInput(RankContext& context, const RelationPtr& step) {
+RelationPtr WithOptimizedInput(RankContext* context, const RelationPtr& step) {
   if (step->kind != Relation::kTable || step->origin->As<MapBatchesNode>() == nullptr) return step;
   const auto plan = std::make_shared<Plan>(*step->origin);
   PlanPtr& input = std::get<MapBatchesNode>(plan->node).input;
-  input = Optimize(context, input);
+  input = context ? Optimize(*context, input) : OptimizeWithKnownStatistics(input);
   Relation table = *step;
   table.origin = plan;
   return Make(std::move(table));
@@ -21,7 +21,7 @@ RelationPtr WithOptimizedInput(RankContext& context, const RelationPtr& step) {
 
 void OptimizeMapInputs(Query& query) {
   query.Apply([&](const RelationPtr& body) {
-    return MapUpwards(body, std::bind_front(WithOptimizedInput, std::ref(*query.context)));
+    return MapUpwards(body, std::bind_front(WithOptimizedInput, query.context));
   });
 }
 

@@ -2,11 +2,16 @@
 
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include <arrow/type.h>
 
+#include "base/error.h"
+#include "columns/take.h"
 #include "exec/transform.h"
 #include "expr/evaluate.h"
+#include "expr/kernel.h"
+#include "io/table_file.h"
 
 namespace riffle {
 namespace {
@@ -28,10 +33,38 @@ double RowBytes(const arrow::Schema& schema, const Source& input) {
   return bytes_with(schema, std::max(4.0, (1.0 * extent.bytes / extent.rows - fixed) / texts));
 }
 
+/// Whether the results may be far larger than the rows, and may be computed twice to find out.
+bool MayGrow(const ExprPtr& expr) {
+  return expr->kind == Expr::kCall && TypeOf(*expr->type).is_variable() && IsDeterministic(*expr);
+}
+
+/// For how many rows at a time `growing` should be computed, judged by a few spread over the batch.
+int64_t RowsThatFit(const Exprs& growing, const Batch& batch, const Tuning& tuning) {
+  constexpr int64_t kRowsPerSample = 256;
+  constexpr int64_t kMostSamples = 32;
+  // Slices lose what is computed once for a dictionary, so batches may be somewhat too large.
+  constexpr int64_t kSlack = 4;
+  if (growing.empty() || batch.rows < kMostSamples) return batch.rows;
+
+  PoolVector<uint32_t> rows(std::min(CeilDiv(batch.rows, kRowsPerSample), kMostSamples));
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = ShareBegin(batch.rows, rows.size(), i + 1) - 1;
+  Batch sample{std::ssize(rows), std::vector<Column>(batch.columns.size())};
+  for (const int column : ColumnsOf(growing)) {
+    sample.columns[column] = Take(batch.columns[column], rows);
+  }
+  try {
+    const Extent made{sample.rows, Evaluate(growing, sample).ByteSize()};
+    if (made.bytes / made.rows * batch.rows <= kSlack * tuning.batch_bytes) return batch.rows;
+    return RowsPerBatch(made, batch.rows, tuning);
+  } catch (const Error&) {
+    return CeilDiv(batch.rows, sample.rows);  // The first row that fails is the one to report.
+  }
+}
+
 class ProjectSource final : public Transform {
  public:
-  ProjectSource(std::unique_ptr<Source> rows, Exprs exprs, SchemaPtr output)
-      : Transform(std::move(rows), std::move(output)), exprs_(std::move(exprs)) {
+  ProjectSource(const Tuning& tuning, std::unique_ptr<Source> rows, Exprs exprs, SchemaPtr output)
+      : Transform(std::move(rows), std::move(output)), tuning_(tuning), exprs_(std::move(exprs)) {
     has_exact_rows_ = input().has_exact_rows();
     const double row_bytes = RowBytes(*schema(), input());
     for (Extent& split : splits_) split.bytes = std::llround(split.rows * row_bytes);
@@ -44,8 +77,14 @@ class ProjectSource final : public Transform {
   void Read(int split, std::span<const int> columns, const BatchSink& sink) const override {
     Exprs wanted(columns.size());
     std::ranges::transform(columns, wanted.begin(), [&](int column) { return exprs_[column]; });
-    ReadInPlace(input(), split, ColumnsOf(wanted),
-                [&](const Batch& batch) { sink(Evaluate(wanted, batch)); });
+    const auto growing = wanted | std::views::filter(MayGrow) | std::ranges::to<Exprs>();
+    ReadInPlace(input(), split, ColumnsOf(wanted), [&](const Batch& batch) {
+      const int64_t step = RowsThatFit(growing, batch, tuning_);
+      if (step == batch.rows) return sink(Evaluate(wanted, batch));
+      for (int64_t begin = 0; begin < batch.rows; begin += step) {
+        sink(Evaluate(wanted, batch.Slice(begin, std::min(step, batch.rows - begin))));
+      }
+    });
   }
 
  private:
@@ -57,6 +96,7 @@ class ProjectSource final : public Transform {
     return std::ranges::find_if(exprs_, passes_on) - exprs_.begin();
   }
 
+  const Tuning& tuning_;
   Exprs exprs_;
 };
 
@@ -122,8 +162,8 @@ std::vector<int64_t> FirstRowNumbers(RankContext& context, const Source& source)
 
 Pipeline Lower(Stages& stages, const ProjectNode& node, const Plan& plan) {
   Pipeline pipeline = Lower(stages, *node.input);
-  pipeline.source =
-      std::make_unique<ProjectSource>(std::move(pipeline.source), node.columns, plan.schema);
+  pipeline.source = std::make_unique<ProjectSource>(
+      stages.context().tuning, std::move(pipeline.source), node.columns, plan.schema);
   const auto computes = [](const ExprPtr& expr) { return expr->kind == Expr::kCall; };
   if (std::ranges::any_of(node.columns, computes)) pipeline.name += " > project";
   return pipeline;

@@ -1,5 +1,6 @@
 """What golden cases cannot show of nested values: Arrow's own list types, and memory."""
 
+import duckdb
 import pyarrow as pa
 import pytest
 from support import failure, measures_memory, read, resident_megabytes, riffle, write
@@ -62,6 +63,24 @@ def test_from_json_can_refuse_what_does_not_fit():
 @pytest.mark.parametrize("array", ["sequence(1L, 300000000L)", "array_repeat(space(999), 3000000)"])
 def test_an_array_past_the_limit_is_refused(array):
     assert "limit of 2GB" in failure("sql", "-e", f"SELECT size({array})")
+
+
+@measures_memory
+@pytest.mark.parametrize(
+    ("value", "lengths"),
+    [
+        ("repeat(string(id), 1000)", lambda row: len(str(row)) * 1000),
+        ("IF(id < 5000, '', lpad(string(id), 8000, 'x'))", lambda row: 8000 * (row >= 5000)),
+        ("sequence(id, id + 999)", lambda _: 1000),
+    ],
+    ids=["repeat", "late", "sequence"],
+)
+def test_long_values_are_computed_within_the_budget(value, lengths):
+    rows = 60_000
+    words = ["sql", "-e", f"SELECT {value} AS v FROM range({rows})", "-o", "out", "--memory=64MB"]
+    assert resident_megabytes(*words, ranks=None) < 64 + 100
+    found = duckdb.sql("SELECT len(v) FROM 'out/*.parquet'").fetchall()
+    assert found == [(lengths(row),) for row in range(rows)]
 
 
 @measures_memory

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import TINY, command, failure, parts, read, riffle, run, write
+from support import IS_SANITIZED, TINY, command, failure, parts, read, riffle, run, ulimit, write
 
 
 def rows(query, *words, **options):
@@ -236,7 +236,8 @@ def test_a_query_past_a_limit_is_refused(name):
 def test_a_large_query_within_the_limits_runs(name):
     query, wanted = LARGE[name]
     Path("q.sql").write_text(query)
-    assert riffle("sql", "-f", "q.sql").splitlines()[-1] == wanted
+    larger_stack = ulimit("-s 65536") if IS_SANITIZED else ()
+    assert riffle("sql", "-f", "q.sql", wrapper=larger_stack).splitlines()[-1] == wanted
 
 
 class Terminal:

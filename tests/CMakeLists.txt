@@ -74,6 +74,8 @@ if(RIFFLE_PEER_PYTHON)
     riffle_add_test(${name} ${CMAKE_COMMAND} -E env LSAN_OPTIONS=detect_leaks=0 RIFFLE=$<TARGET_FILE:riffle>
                     MPIRUN=${MPIEXEC_EXECUTABLE} ${RIFFLE_PEER_PYTHON} -B -m pytest -q --tb=short -rs ${script})
   endforeach()
+  # A short job must draw its bar before it ends, for which a second thread needs a free core.
+  set_tests_properties(cli.progress PROPERTIES RUN_SERIAL ON)
   set_tests_properties(cli.slurm PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")
 else()
   message(STATUS "RIFFLE_PEER_PYTHON is not set, so the command-line tests are left out")
